@@ -1,0 +1,1 @@
+"""What is computed on request: explanations, baselines and the papers' experiments."""

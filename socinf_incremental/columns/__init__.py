@@ -1,0 +1,1 @@
+"""Array-backed containers for compiled code. They know nothing of events."""

@@ -1,0 +1,1 @@
+"""From input records to columnar batches of events."""

@@ -1,0 +1,40 @@
+"""The event, as every reader hands it on."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Id = str | int
+Level = Annotated[float, Meta(ge=-2, le=2)]
+Followers = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+
+# A batch's `kind` column holds positions in this tuple. The first three are posts.
+KINDS = ("tweet", "retweet", "comment", "follow", "unfollow", "delete", "forget")
+TWEET, RETWEET, COMMENT, FOLLOW, UNFOLLOW, DELETE, FORGET = range(len(KINDS))
+
+UNTIMED = "always"  # as a `time`: in the window at every tick
+MAX_LABEL_BYTES = 256  # user ids, names and topics
+
+
+class Event(Struct, omit_defaults=True, gc=False):
+    """One record of the native format."""
+
+    type: Literal["tweet", "retweet", "comment", "follow", "unfollow", "delete", "forget"]
+    time: int | float | str
+    user: Id | None = None
+    id: Id | None = None
+    target_user: Id | None = None
+    target_id: Id | None = None
+    text: str | None = None
+    target_text: str | None = None
+    topics: list[Id] | None = None
+    urls: list[str] | None = None
+    mentions: list[Id] | None = None
+    sentiment: Level | None = None
+    target_sentiment: Level | None = None
+    sign: Literal[1, -1] | None = None
+    name: str | None = None
+    target_name: str | None = None
+    lang: str | None = None
+    followers: Followers | None = None
+    target_followers: Followers | None = None

@@ -1,0 +1,1 @@
+"""Edge weights, kept current from the window's changes."""

@@ -1,0 +1,37 @@
+"""The ranking message, as it is published."""
+
+from msgspec import UNSET, Struct, UnsetType
+
+
+class Entry(Struct, frozen=True, gc=False):
+    rank: int
+    user: str
+    name: str | None
+    score: float
+    percentile: float
+    previous_rank: int | None
+
+
+class SolverReport(Struct, frozen=True):
+    warm: bool
+    iterations: int
+    converged: bool
+
+
+class RankingMessage(Struct, frozen=True, kw_only=True):
+    """One ranking at one tick."""
+
+    schema: int = 1
+    ranking: str
+    topic: str | None
+    sequence: int
+    as_of: str | None  # null until a timed post has arrived
+    window_hours: int | float | None  # null when the window is `all`
+    window_full: bool
+    caught_up: bool
+    users: int
+    edges: int
+    solver: SolverReport
+    entries: list[Entry]
+    lowest: list[Entry] | UnsetType = UNSET  # CASINO only
+    note: str | UnsetType = UNSET  # why there are no entries

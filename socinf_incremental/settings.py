@@ -1,0 +1,163 @@
+"""Everything that decides what is computed, checked once on the way in."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import timedelta
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import msgspec
+from msgspec import Meta, Struct
+
+from .errors import SettingsError
+from .keys import normal_key
+from .times import FOREVER, HOUR, parse_duration
+
+Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Rounds = Annotated[int, Meta(ge=0, le=100_000)]
+Weight = Annotated[float, Meta(ge=0, le=1e6)]
+
+
+class IPSettings(Struct, frozen=True):
+    items: Literal["posts", "urls"] = "posts"
+    min_items: Count = 3
+    graph: Literal["retweets", "comention"] = "retweets"
+    rounds: Rounds = 0  # above 0: that many of the paper's iterations, cold, with no restart
+
+
+class URSettings(Struct, frozen=True):
+    a: Weight = 0.4
+    b: Weight = 0.6
+    c: Weight = 0.5
+    d: Weight = 0.3
+    e: Weight = 0.2
+    p: Annotated[float, Meta(ge=0, le=0.999)] = 0.5
+    follows: Literal["declared+interactions", "declared"] = "declared+interactions"
+    min_tweets: Count = 0
+
+
+class CasinoSettings(Struct, frozen=True):
+    signs: Literal["stance", "similarity"] = "stance"
+    epsilon: Weight = 1.0
+    topics: Count = 100
+    scorer: str = ""  # module:function
+    rounds: Rounds = 0  # above 0: influence from that round of the paper's iteration, conformity from the next
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "ip.items": "urls",
+        "ip.rounds": 50,
+        "ur.follows": "declared",
+        "ur.min_tweets": 10,
+        "casino.signs": "similarity",
+        "casino.rounds": 31,
+    },
+}
+
+
+@dataclass(frozen=True, init=False)
+class Settings:
+    """For example `Settings(window="24h", ip={"min_items": 1})` or `Settings(preset="paper")`.
+
+    Mappings passed by position are layers, such as a file and then flags: later ones win, keywords last.
+    Names may be dotted (`"ip.min_items"`), and values may be text, as on a command line.
+    """
+
+    preset: Literal["default", "paper"] = "default"
+    window: str = "300h"
+    top: Annotated[int, Meta(ge=1)] | Literal["all"] = 100
+    tolerance: Annotated[float, Meta(ge=1e-10, le=0.1)] = 1e-5
+    restart: Annotated[float, Meta(ge=0.001, le=1)] = 0.02
+    algorithms: Annotated[tuple[Literal["ip", "ur", "casino"], ...], Meta(min_length=1)] = ("ip", "ur", "casino")
+    rankings: tuple[str, ...] = ()  # published besides the usual ones: any topic, any baseline
+    exclude: tuple[str, ...] = ()
+    track: tuple[str, ...] = ()
+    keywords: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    ip: IPSettings = field(default_factory=IPSettings)
+    ur: URSettings = field(default_factory=URSettings)
+    casino: CasinoSettings = field(default_factory=CasinoSettings)
+
+    def __init__(self, *layers: Mapping[str, Any], **values: Any) -> None:
+        given: dict[str, Any] = {}
+        for layer in (*layers, values):
+            given |= _flatten(layer)
+        preset = _convert("preset", given.get("preset", "default"))
+        checked = {name: _convert(name, value) for name, value in (PRESETS[preset] | given).items()}
+        checked["rankings"] = tuple(dict.fromkeys(map(normal_key, checked.get("rankings", ()))))
+        phrases = _under("keywords", checked)
+        for each in fields(self):
+            if each.name in _SECTIONS:
+                value = _SECTIONS[each.name](**_under(each.name, checked))
+            else:
+                value = phrases if each.name == "keywords" else checked.get(each.name, each.default)
+            object.__setattr__(self, each.name, value)
+        object.__setattr__(self, "_given", given)
+        self.window_ms  # noqa: B018  (a wrong window fails here, not at the first tick)
+
+    @property
+    def window_ms(self) -> int:
+        return FOREVER if self.window.lower() == "all" else parse_duration(self.window)
+
+    @property
+    def window_hours(self) -> int | float | None:
+        if self.window_ms == FOREVER:
+            return None
+        return self.window_ms / HOUR if self.window_ms % HOUR else self.window_ms // HOUR
+
+    def replace(self, *layers: Mapping[str, Any], **values: Any) -> "Settings":
+        return Settings(vars(self)["_given"], *layers, **values)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every value, as nested JSON types. `Settings(settings.to_dict())` is equal to `settings`."""
+        return msgspec.json.decode(msgspec.json.encode({f.name: getattr(self, f.name) for f in fields(self)}))
+
+
+_SECTIONS: dict[str, Any] = {f.name: f.type for f in fields(Settings) if isinstance(f.type, type(Struct))}
+
+# Every setting's dotted name and type. `keywords` takes any name below it.
+SETTING_TYPES: dict[str, Any] = {
+    **{f.name: f.type for f in fields(Settings) if f.name not in _SECTIONS},
+    **{f"{name}.{f.name}": f.type for name, cls in _SECTIONS.items() for f in msgspec.structs.fields(cls)},
+}
+
+
+def _flatten(layer: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in layer.items():
+        if isinstance(value, Struct):
+            value = msgspec.structs.asdict(value)
+        if isinstance(value, Mapping):
+            flat |= {f"{name}.{inner}": each for inner, each in value.items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def _under(section: str, flat: Mapping[str, Any]) -> dict[str, Any]:
+    prefix = section + "."
+    return {name.removeprefix(prefix): value for name, value in flat.items() if name.startswith(prefix)}
+
+
+def _convert(name: str, value: Any) -> Any:
+    if name == "keywords":
+        raise SettingsError('the setting keywords is a table of topics, like {ipad = ["ipad 2", "ipad2"]}.')
+    wanted = tuple[str, ...] if name.startswith("keywords.") else SETTING_TYPES.get(name)
+    if wanted is None:
+        close = difflib.get_close_matches(name, SETTING_TYPES, n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(SETTING_TYPES)}."
+        raise SettingsError(f"there is no setting {name!r}. {hint}")
+    bare = get_args(wanted)[0] if get_origin(wanted) is Annotated else wanted
+    if get_origin(bare) is tuple:
+        items = value if isinstance(value, list | tuple | set | frozenset) else str(value).split(",")
+        value = [text for item in items if (text := str(item).strip())]
+    elif name == "window":
+        value = f"{parse_duration(value)}ms" if isinstance(value, timedelta) else str(value)
+    elif name == "top" and isinstance(value, str) and value.isdecimal():
+        value = int(value)
+    try:
+        return msgspec.convert(value, wanted, strict=False)
+    except msgspec.ValidationError as error:
+        reason = f"choose from {', '.join(get_args(bare))}" if get_origin(bare) is Literal else error
+        raise SettingsError(f"the setting {name} can't be {value!r}: {reason}.") from None
