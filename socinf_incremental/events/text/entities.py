@@ -1,0 +1,61 @@
+"""Links, hashtags, @names and words, found in text.
+
+Each pattern can start only at the start of a run and never gives characters back, so it takes linear time.
+"""
+
+from functools import cache
+from typing import Any
+
+# Scripts written without spaces: any of their letters can end a word.
+_UNSPACED = r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[\w--{_UNSPACED}]"
+_IN_LINK = r"""[^\s<>"“”«»…\u3000-\u303f\uff01-\uff1f\p{Extended_Pictographic}]"""
+
+_LINK = rf"(?<![A-Za-z0-9])((?:[Hh][Tt][Tt][Pp][Ss]?://|www\.){_IN_LINK}++…?)"
+_BARE_LINK = rf"(?<![\w.@#-])(?:[A-Za-z0-9-]++\.)++[A-Za-z]{{2,}}+/{_IN_LINK}*+"
+_HASHTAG = rf"[#＃](?<![{_LETTER}&].)(?=[\d_]*+\p{{L}})(\w++(?:[·・་־״]\w++)*+)"
+# After the name, Mastodon's @server or the rest of a Bluesky domain, which is always in lower case.
+_MENTION = (
+    rf"[@＠](?<![{_LETTER}@+-].)"
+    rf"({_LETTER}++(?:(?:[.-]\w++)*+@\w++(?:[.-]\w++)++|(?:(?:-[a-z0-9]++)*+\.[a-z0-9]++\b)++)?+)"
+)
+_TOKEN = rf"{_LETTER}++|\S"
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    import regex  # `re` has no scripts, and its \w leaves out the marks of Devanagari and Thai
+
+    return regex.compile(pattern, regex.VERSION1)
+
+
+def split_links(text: str) -> tuple[str, list[str]]:
+    """The text without its links, and those links that are whole and start with a scheme or www."""
+    links = []
+    if "://" in text or "www." in text:
+        parts = _compiled(_LINK).split(text)
+        text = " ".join(parts[::2])
+        links = [_without_punctuation(link) for link in parts[1::2] if link[-1] != "…"]
+    if "/" in text:
+        text = _compiled(_BARE_LINK).sub(" ", text)
+    return text, links
+
+
+def _without_punctuation(link: str) -> str:
+    """Drops the end of the sentence, but keeps the bracket of /wiki/Python_(genus)."""
+    bare = link.rstrip(".,;:!?'’*)]}")
+    unclosed = bare.count("(") > bare.count(")")
+    return bare + ")" if unclosed and ")" in link[len(bare) :] else bare
+
+
+def hashtags(prose: str) -> list[str]:
+    return _compiled(_HASHTAG).findall(prose) if "#" in prose or "＃" in prose else []
+
+
+def mentions(prose: str) -> list[str]:
+    return _compiled(_MENTION).findall(prose) if "@" in prose or "＠" in prose else []
+
+
+def tokens(prose: str) -> list[str]:
+    """Whole words; and singly, punctuation and the letters of scripts without spaces."""
+    return _compiled(_TOKEN).findall(prose)
