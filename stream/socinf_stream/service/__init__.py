@@ -1,0 +1,1 @@
+"""The running service, whatever feeds it: scoring loops, their results, and the web port."""

@@ -1,0 +1,60 @@
+"""The last finished tick of every shard, readable from any thread."""
+
+import threading
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from socinf_incremental.messages import RankingMessage
+
+from .tick import Status, Tick
+
+if TYPE_CHECKING:
+    from .loop import ScoringLoop
+
+
+class Snapshot(NamedTuple):
+    """Never changed once made, so a reader can't see half a tick."""
+
+    rankings: Mapping[str, RankingMessage]  # by key
+    statuses: Mapping[str, Status]  # by shard
+
+
+class Board:
+    def __init__(self) -> None:
+        self.snapshot = Snapshot({}, {})
+        # The loops in this process, by shard. Replaced, never changed, like the snapshot.
+        self.loops: Mapping[str, ScoringLoop] = {}
+        self._subscribers: list[Callable[[Tick], object]] = []
+        self._lock = threading.RLock()
+
+    def post(self, tick: Tick) -> None:
+        """Show a tick from this process or another worker. One that is not its shard's newest is dropped."""
+        with self._lock:
+            rankings, statuses = self.snapshot
+            before = statuses.get(tick.status.shard)
+            if before and before.sequence >= tick.status.sequence:
+                return
+            gone = {*tick.dropped, *(before.keys if before else ())}.difference(tick.status.keys)
+            kept = {key: message for key, message in rankings.items() if key not in gone}
+            self.snapshot = Snapshot({**kept, **tick.messages}, {**statuses, tick.status.shard: tick.status})
+            for subscriber in tuple(self._subscribers):
+                subscriber(tick)
+
+    def subscribe(self, subscriber: Callable[[Tick], object]) -> Callable[[], None]:
+        """Call `subscriber`, which must not block, after each post. Returns the way to unsubscribe."""
+        with self._lock:
+            self._subscribers.append(subscriber)
+
+        def unsubscribe() -> None:
+            with self._lock:
+                self._subscribers.remove(subscriber)
+
+        return unsubscribe
+
+    def attach(self, loop: "ScoringLoop") -> None:
+        with self._lock:
+            self.loops = {**self.loops, loop.shard: loop}
+
+    def detach(self, loop: "ScoringLoop") -> None:
+        with self._lock:
+            self.loops = {shard: other for shard, other in self.loops.items() if other is not loop}

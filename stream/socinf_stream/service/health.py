@@ -1,0 +1,36 @@
+"""Whether the service is making progress, and whether it has anything to serve."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+
+from .board import Board
+from .loop import ScoringLoop
+
+
+class Health:
+    """Both questions are answered with a list of problems, which anyone may read: no paths, no secrets."""
+
+    def __init__(self, board: Board, stopping: Future[None], stall_after: float) -> None:
+        self.checks: list[Callable[[], str | None]] = []  # a source's own: each names a problem, or None
+        self._board, self._stopping, self._stall_after = board, stopping, stall_after
+
+    def unhealthy(self) -> list[str]:
+        stalls = [problem for loop in self._board.loops.values() for problem in self._stalls(loop)]
+        return stalls + [problem for check in self.checks if (problem := check())]
+
+    def unready(self) -> list[str]:
+        if self._stopping.done():
+            return ["stopping"]
+        behind = [f"shard {shard} is catching up" for shard, loop in self._board.loops.items() if loop.held]
+        return self.unhealthy() + (
+            behind or ([] if self._board.snapshot.statuses else ["no tick has finished yet"])
+        )
+
+    def _stalls(self, loop: ScoringLoop) -> Iterator[str]:
+        progress, now = loop.progress, time.monotonic()
+        allowed = self._stall_after + (loop.every or 0)
+        if loop.every and not loop.held and now - progress.published_at > allowed:
+            yield f"shard {loop.shard} has published nothing for {now - progress.published_at:.0f} s"
+        if (loop.held or loop.lag) and now - progress.fed_at > allowed:
+            yield f"shard {loop.shard} is behind, and has stored nothing for {now - progress.fed_at:.0f} s"

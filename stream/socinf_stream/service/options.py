@@ -1,0 +1,14 @@
+"""How the service runs, as opposed to what it computes."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServiceOptions:
+    every: float | None = 60.0  # seconds between ticks; None leaves ticking to the caller
+    host: str = "127.0.0.1"
+    port: int | None = None  # None: no web server. 0: any free port
+    token: str | None = field(default=None, repr=False)
+    advertise: str | None = None  # the URL at which other workers reach this one
+    memory_budget: int | None = None  # bytes; None: most of what the machine or container has
+    stall_after: float = 600.0  # seconds without progress, beyond `every`, before /healthz fails

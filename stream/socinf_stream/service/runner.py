@@ -1,0 +1,92 @@
+"""One process's service: its scoring loops, their board, the web port, and a way to stop."""
+
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+from socinf_incremental.scorer import Scorer
+from socinf_incremental.settings import Settings
+
+from .board import Board
+from .health import Health
+from .inbox import promise
+from .loop import ScoringLoop
+from .memory import MemoryBudget
+from .options import ServiceOptions
+from .tick import UNSHARDED, Tick
+
+
+class Service:
+    """A context manager. Entering binds the web port; leaving stops every loop and raises the first failure."""
+
+    def __init__(self, options: ServiceOptions) -> None:
+        self.options = options
+        self.board = Board()
+        self.budget = MemoryBudget(options.memory_budget)
+        self.stopping: Future[None] = promise()  # set by a signal, `stop`, or a loop's failure
+        self.health = Health(self.board, self.stopping, options.stall_after)
+        self.url: str | None = None
+        self._failure: BaseException | None = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        if self.options.port is not None:
+            from .server import WebServer  # aiohttp is slow to import
+
+            self.url = self._cleanup.enter_context(WebServer(self)).url
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._cleanup:
+            self.stop()
+            stopping = [loop.stop() for loop in self.board.loops.values()]
+            wait(stopping)
+        for failure in (self._failure, *(each.exception() for each in stopping)):
+            if failure:
+                raise failure from None
+
+    def start_loop(
+        self,
+        settings: Settings,
+        state: str | Path | None = None,
+        publish: Callable[[Tick], object] = lambda tick: None,
+        *,
+        shard: str = UNSHARDED,
+        lag: Callable[[], int | None] = lambda: 0,
+        held: bool = False,
+    ) -> ScoringLoop:
+        """Returns at once. The state is opened on the loop's own thread: see `ScoringLoop.opened`."""
+        loop = ScoringLoop(
+            lambda: Scorer(settings, state),
+            publish,
+            every=self.options.every,
+            shard=shard,
+            lag=lag,
+            held=held,
+            board=self.board,
+            budget=self.budget,
+            url=self.options.advertise or self.url,
+        )
+        loop.finished.add_done_callback(lambda ended: ended.exception() and self.stop(ended.exception()))
+        return loop
+
+    def stop(self, failure: BaseException | None = None) -> None:
+        """Ask whoever waits on `stopping` to finish. Safe from any thread."""
+        self._failure = self._failure or failure
+        with suppress(InvalidStateError):
+            self.stopping.set_result(None)
+
+    def stop_on_signals(self) -> None:
+        """SIGTERM or Ctrl-C sets `stopping`. A second one ends the process at once, which loses nothing."""
+
+        def handle(number: int, frame: object) -> None:
+            signal.signal(number, signal.SIG_DFL)
+            # The interrupted thread may be about to wait on `stopping`, and would miss being woken.
+            threading.Thread(target=self.stop).start()
+
+        for number in (signal.SIGTERM, signal.SIGINT):
+            self._cleanup.callback(signal.signal, number, signal.signal(number, handle))

@@ -1,0 +1,84 @@
+"""Makes one tick and publishes it."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from socinf_incremental.monitor import Monitor
+from socinf_incremental.rankings import Rankings
+from socinf_incremental.scorer import Scorer
+from socinf_incremental.times import Time, format_time
+
+from .errors import PublishError
+from .outbox import Outbox
+from .tick import Status, Tick
+
+log = logging.getLogger(__name__)
+
+
+class Ticker:
+    def __init__(
+        self,
+        scorer: Scorer,
+        publish: Callable[[Tick], object],
+        shard: str,
+        every: float | None,
+        url: str | None,
+    ) -> None:
+        self.monitor = Monitor(scorer)
+        self._scorer = scorer
+        self._outbox = Outbox(scorer)
+        self._publish = publish
+        self._shard, self._every, self._url = shard, every, url
+        self._records = scorer.accounting.total
+        self._lag: int | None = None
+
+    def make(self, at: Time | None, lag: int | None) -> Tick:
+        rankings = self._scorer.refresh(at, caught_up=self._caught_up(lag))
+        refreshed = time.perf_counter()
+        alerts = self.monitor.observe(rankings)
+        send = rankings.changed or self._outbox.behind
+        messages = {key: ranking.message() for key, ranking in rankings.items()} if send else {}
+        dropped, alerts = self._outbox.stage(list(rankings), alerts)
+        timings = rankings.timings | {"monitor": time.perf_counter() - refreshed}
+        return Tick(messages, dropped, alerts, self._status(rankings, send, lag, timings))
+
+    def send(self, tick: Tick) -> bool:
+        try:
+            self._publish(tick)
+        except PublishError as error:
+            log.warning("tick %d was not published; the next one will be: %s", tick.status.sequence, error)
+            return False
+        self._outbox.delivered(tick.status.keys)
+        return True
+
+    def _caught_up(self, lag: int | None) -> bool:
+        """Whether the backlog is under what both arrived and was scored since the last tick."""
+        records, lag_before = self._scorer.accounting.total, self._lag
+        scored, self._records, self._lag = records - self._records, records, lag
+        if lag is None or lag_before is None:
+            return lag == 0
+        return lag == 0 or lag < min(scored, scored + lag - lag_before)
+
+    def _status(
+        self, rankings: Rankings, changed: bool, lag: int | None, timings: dict[str, float]
+    ) -> Status:
+        return Status(
+            shard=self._shard,
+            sequence=rankings.sequence,
+            keys=list(rankings),
+            changed=changed,
+            as_of=None if rankings.as_of is None else format_time(rankings.as_of),
+            wall_time=format_time(time.time_ns() // 1_000_000),
+            every_seconds=self._every,
+            lag=lag,
+            caught_up=rankings.caught_up,
+            window_full=rankings.window_full,
+            window_events=self._scorer.window_events,
+            stray_posts=self._scorer.stray_posts,
+            converged=all(ranking.solver.converged for ranking in rankings.values()),
+            timings=timings,
+            accounting=self._scorer.accounting,
+            settings=self._scorer.settings.to_dict(),
+            url=self._url,
+        )
