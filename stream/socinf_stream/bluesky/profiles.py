@@ -1,0 +1,72 @@
+"""Asking Bluesky's public API which handle goes with which account id (DID)."""
+
+import re
+from collections.abc import Sequence
+from http.client import HTTPException
+from urllib.parse import urlencode
+from urllib.request import Request, urlopen
+
+import msgspec
+
+from socinf_incremental.errors import InputError, SettingsError
+from socinf_incremental.settings import Settings
+
+PUBLIC_API = "https://public.api.bsky.app"
+PER_REQUEST = 25  # the API's limit
+TIMEOUT_SECONDS = 10
+MAX_ANSWER_BYTES = 4 << 20
+
+DID = re.compile(r"did:[a-z]+:[\w.:%-]+", re.ASCII)
+_HANDLE = re.compile(r"(?=.{,253}\Z)(?:[a-z0-9-]+\.)+[a-z0-9-]+", re.ASCII | re.IGNORECASE)
+
+
+class _Profile(msgspec.Struct):
+    did: str
+    handle: str
+
+
+class _Answer(msgspec.Struct):
+    profiles: list[_Profile]
+
+
+def checked_api(api: str) -> str:
+    if not api.startswith(("http://", "https://")):
+        raise SettingsError(f"handles can't be looked up at {api!r}. Give an address like {PUBLIC_API}.")
+    return api.rstrip("/")
+
+
+def fetch_handles(api: str, accounts: Sequence[str]) -> dict[str, str]:
+    """The handle of each account that has a valid one, by DID. Accounts are given by DID or by handle."""
+    query = urlencode({"actors": accounts}, doseq=True)
+    request = Request(f"{api}/xrpc/app.bsky.actor.getProfiles?{query}", headers={"User-Agent": "socinf"})
+    try:
+        with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
+            answer = msgspec.json.decode(response.read(MAX_ANSWER_BYTES), type=_Answer)
+    except (OSError, HTTPException, ValueError, RecursionError) as error:
+        raise InputError(f"can't look up accounts at {api}: {error}.") from None
+    return {
+        profile.did: profile.handle
+        for profile in answer.profiles
+        if _HANDLE.fullmatch(profile.handle) and profile.handle != "handle.invalid"
+    }
+
+
+def with_tracked_ids(settings: Settings, api: str | None = PUBLIC_API) -> Settings:
+    """Adds the DID of each @handle in `track`, since a Jetstream names authors by DID alone."""
+    handles = [term[1:].lower() for term in settings.track if term[0] == "@" and _HANDLE.fullmatch(term[1:])]
+    if not handles:
+        return settings
+    fix = "Track the account by its id instead, as @did:plc:..."
+    if api is None:
+        raise SettingsError(f"tracking @{handles[0]} needs a look-up, and look-ups are off. {fix}")
+    api = checked_api(api)
+    ids = {}
+    for start in range(0, len(handles), PER_REQUEST):
+        try:
+            found = fetch_handles(api, handles[start : start + PER_REQUEST])
+        except InputError as error:
+            raise InputError(f"{error} {fix}") from None
+        ids |= {handle.lower(): did for did, handle in found.items()}
+    if unknown := [handle for handle in handles if handle not in ids]:
+        raise SettingsError(f"can't track @{unknown[0]}: Bluesky has no such account. Check its spelling.")
+    return settings.replace(track=[*settings.track, *(f"@{ids[handle]}" for handle in handles)])
