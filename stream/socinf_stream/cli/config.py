@@ -1,0 +1,92 @@
+"""Where values come from besides flags: `SOCINF_*` variables, and below those a TOML file."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from socinf_incremental.errors import SettingsError
+
+_FILE_SETTINGS = "socinf.file_settings"
+
+
+class SettingFlag(click.Option):
+    """A flag whose variable and file entry are read as a setting, not by click."""
+
+
+def variable_name(name: str) -> str:
+    return "SOCINF_" + name.upper().replace(".", "_").replace("-", "_")
+
+
+def add_config_and_variables(command: click.Command) -> click.Command:
+    """Gives the command `--config`, and each of its options a variable named after its flag."""
+    config = click.Option(
+        ["--config"],
+        metavar="FILE.toml",
+        is_eager=True,
+        expose_value=False,
+        callback=_load_file,
+        help="Read options and settings from a file. Flags win over SOCINF_* variables, which win over it.",
+    )
+    command.params.append(config)
+    for name, option in _options(command).items():
+        option.envvar = option.envvar or variable_name(name)
+    return command
+
+
+def setting_layers() -> list[Mapping[str, Any]]:
+    """The settings from the file and then the environment, as `Settings` takes them."""
+    from socinf_incremental.settings import SETTING_TYPES
+
+    variables = {name: value for name in SETTING_TYPES if (value := os.environ.get(variable_name(name)))}
+    return [click.get_current_context().meta.get(_FILE_SETTINGS, {}), variables]
+
+
+def _options(command: click.Command) -> dict[str, click.Option]:
+    return {
+        max(each.opts, key=len).lstrip("-").replace("-", "_"): each
+        for each in command.params
+        if isinstance(each, click.Option) and not isinstance(each, SettingFlag)
+    }
+
+
+def _load_file(ctx: click.Context, _option: click.Parameter, path: str | None) -> None:
+    if path is None:
+        return
+    import tomllib
+
+    from socinf_incremental.settings import SETTING_TYPES, Settings
+
+    try:
+        with open(path, "rb") as file:
+            entries = tomllib.load(file)
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"can't read --config {path}: {getattr(error, 'strerror', error)}.") from None
+
+    root = ctx.find_root()
+    group = root.command
+    assert isinstance(group, click.Group)
+    commands = group.list_commands(root)
+    own_table = {name: entries.pop(name) for name in commands if isinstance(entries.get(name), dict)}
+    options = _options(ctx.command)
+    ctx.default_map = {}
+    settings = ctx.meta[_FILE_SETTINGS] = {}
+    for name, value in (entries | own_table.get(ctx.info_name or "", {})).items():
+        flag = name.replace("-", "_")
+        if name in SETTING_TYPES or isinstance(value, dict):
+            settings[name] = value
+        if option := options.get(flag):
+            ctx.default_map[option.name] = _as_typed(value, option)
+        elif name not in settings:
+            # One file serves every command, so another command's option is no mistake.
+            others = (group.get_command(root, each) for each in commands)
+            if not any(other and flag in _options(other) for other in others):
+                settings[name] = value
+    Settings(settings)  # names the wrong entry, even for a command that takes no settings
+
+
+def _as_typed(value: Any, option: click.Option) -> str | list[str]:
+    """A file's value as it would be typed after the flag, so that the same checks apply."""
+    items = [str(item) for item in (value if isinstance(value, list) else [value])]
+    return items if option.multiple else ",".join(items)

@@ -1,0 +1,155 @@
+"""Options that several commands share. Each decorator hands its command a finished value."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from socinf_incremental.errors import SettingsError
+from socinf_incremental.keys import normal_key
+from socinf_incremental.times import parse_duration, parse_time
+
+from .config import SettingFlag, setting_layers
+
+Command = Callable[..., Any]
+
+
+class Checked(click.ParamType):
+    """Text that the library will parse: checked now, so that a slip costs no reading, and passed on as is."""
+
+    def __init__(self, name: str, check: Callable[[str], object]) -> None:
+        self.name = name
+        self._check = check
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            self._check(value)
+        except SettingsError as error:
+            raise SettingsError(f"{param.opts[0] if param else self.name}: {error}") from None
+        return value
+
+
+TIME = Checked("time", parse_time)
+DURATION = Checked("duration", parse_duration)
+
+files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+at_option = click.option("--at", type=TIME, help="End the window at this time.  [default: the newest post's]")
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "jsonl", "csv"]),
+    default="table",
+    show_default=True,
+    help="How results are written.",
+)
+_setting = functools.partial(click.option, cls=SettingFlag)
+_SELECTION = (
+    _setting(
+        "--top", metavar="N|all", help="Entries per ranking.  [default: 100, of which a table shows 10]"
+    ),
+    click.option(
+        "--ranking",
+        metavar="KEY",
+        multiple=True,
+        help="Only this ranking, such as ip.influence or casino.influence/TOPIC. Repeatable.",
+    ),
+)
+_SETTINGS = (
+    _setting("--window", metavar="DURATION|all", help="How long a post counts.  [default: 300h]"),
+    *_SELECTION,
+    _setting("--preset", metavar="default|paper", help="`paper` runs the papers' own iterations."),
+    _setting(
+        "--set", metavar="NAME=VALUE", multiple=True, help="Any setting, as in ip.min_items=1. Repeatable."
+    ),
+    _setting(
+        "--track",
+        metavar="TERM",
+        multiple=True,
+        help="Keep one conversation: a phrase, #hashtag, @account or lang:xx. Repeatable.",
+    ),
+    _setting("--exclude", metavar="USER", multiple=True, help="Leave out this account id. Repeatable."),
+)
+_INPUT = (
+    click.option("--input-format", metavar="NAME", help="Force a format instead of recognising it."),
+    click.option("--columns", metavar="A,B,...", help="Name the columns of a table without a header."),
+    click.option("--type", metavar="TYPE", help="The event type of rows that have none, such as follow."),
+    click.option("--date-order", metavar="dmy|mdy", help="How to read a date such as 03/04/2024."),
+    click.option("--strict", is_flag=True, help="Exit with status 1 if any record is rejected."),
+)
+
+
+def _bundle(
+    options: tuple[Any, ...], finish: Callable[[dict[str, Any]], None]
+) -> Callable[[Command], Command]:
+    """A decorator that adds the options, and lets `finish` replace their values among the arguments."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> Any:
+            finish(arguments)
+            return command(**arguments)
+
+        for option in reversed(options):
+            option(wrapper)
+        return wrapper
+
+    return decorate
+
+
+def _flag_layer() -> dict[str, Any]:
+    flags = click.get_current_context().params
+    layer = {}
+    for pair in flags.get("set", ()):
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise SettingsError(f"--set {pair!r} has no value. Write it like --set ip.min_items=1.")
+        layer[name.strip()] = value.strip()
+    layer |= {name: flags[name] for name in ("window", "top", "preset") if flags.get(name) is not None}
+    return layer | {name: ",".join(flags[name]) for name in ("track", "exclude") if flags.get(name)}
+
+
+def named_rankings() -> tuple[str, ...]:
+    """The keys given with --ranking, in their usual spelling."""
+    return tuple(dict.fromkeys(map(normal_key, click.get_current_context().params.get("ranking", ()))))
+
+
+def _finish_settings(arguments: dict[str, Any]) -> None:
+    from socinf_incremental.settings import Settings
+
+    for name in ("window", "top", "ranking", "preset", "set", "track", "exclude"):
+        del arguments[name]
+    settings = Settings(*setting_layers(), _flag_layer())
+    arguments["settings"] = settings.replace(rankings=settings.rankings + named_rankings())
+
+
+def _finish_writer(arguments: dict[str, Any]) -> None:
+    from socinf_incremental.settings import Settings
+
+    from .output import RankingWriter
+
+    layers = [*setting_layers(), _flag_layer()]
+    top = Settings(*layers).top if any("top" in layer for layer in layers) else None
+    arguments["writer"] = RankingWriter(arguments.pop("output_format"), named_rankings(), top)
+
+
+def _finish_selection(arguments: dict[str, Any]) -> None:
+    del arguments["top"], arguments["ranking"]
+
+
+def _finish_input(arguments: dict[str, Any]) -> None:
+    from socinf_incremental.events.options import ReadOptions
+
+    given = {name: arguments.pop(name) for name in ("input_format", "columns", "type", "date_order")}
+    given["columns"] = given["columns"] and tuple(given["columns"].split(","))
+    arguments["read_options"] = ReadOptions(**{name: value for name, value in given.items() if value})
+
+
+# Passes `settings`.
+settings_options = _bundle(_SETTINGS, _finish_settings)
+# Adds --format and passes `writer`, which follows --top and --ranking.
+writer_options = _bundle((format_option,), _finish_writer)
+# --top and --ranking, for a command that has a writer but no settings.
+selection_options = _bundle(_SELECTION, _finish_selection)
+# Passes `read_options` and `strict`.
+input_options = _bundle(_INPUT, _finish_input)

@@ -1,0 +1,104 @@
+"""Standard output: rankings and plain rows, as a table, JSON lines or CSV."""
+
+import csv
+import io
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from socinf_incremental.keys import join_key
+from socinf_incremental.messages import RankingMessage
+
+from .terminal import printable
+
+if TYPE_CHECKING:
+    from socinf_incremental import Rankings
+
+TABLE_ROWS = 10  # of each ranking, unless `top` is given
+_CSV_COLUMNS = (
+    *("ranking", "topic", "sequence", "as_of"),
+    *("rank", "user", "name", "score", "percentile", "previous_rank"),
+)
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write(text: str | bytes) -> None:
+    """Writes and flushes, in UTF-8 whatever the locale."""
+    click.echo(text.encode() if isinstance(text, str) else text, nl=False)
+
+
+def write_json(values: Iterable[Any]) -> None:
+    """One line of JSON for each value."""
+    lines = msgspec.json.Encoder().encode_lines(list(values))
+    # JSON leaves some control characters as they are; the escapes mean the same to a parser.
+    write("\n".join(map(printable, lines.decode().split("\n"))) if sys.stdout.isatty() else lines)
+
+
+def write_csv(rows: Iterable[Sequence[Any]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    write(text.getvalue())
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        value = " ".join(map(str, value))
+    if not isinstance(value, str):
+        return value
+    return ("'" if value.lstrip().startswith(_FORMULA_STARTS) else "") + printable(value)
+
+
+def write_rows(
+    output_format: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None
+) -> None:
+    """Rows of plain values. Only a table shows the title and rounds numbers."""
+    if output_format == "jsonl":
+        write_json(dict(zip(columns, row, strict=True)) for row in rows)
+    elif output_format == "csv":
+        write_csv([columns, *rows])
+    else:
+        from .tables import rows_table
+
+        write(rows_table(columns, list(rows), title))
+
+
+class RankingWriter:
+    """Writes each tick's messages: those of `keys` in that order if any are named, else all."""
+
+    def __init__(self, output_format: str, keys: Sequence[str] = (), top: int | str | None = None) -> None:
+        self.format = output_format
+        self.keys = tuple(keys)
+        self._top = TABLE_ROWS if top is None and output_format == "table" else top
+        self._ticks = 0
+
+    def messages(self, rankings: "Rankings") -> list[RankingMessage]:
+        """A tick's messages, leaving unbuilt those that would not be written."""
+        return [rankings[key].message() for key in self.keys or rankings if key in rankings]
+
+    def write(self, messages: Iterable[RankingMessage]) -> None:
+        by_key = {join_key(each.ranking, each.topic): each for each in messages}
+        chosen = [self._cut(by_key[key]) for key in self.keys or by_key if key in by_key]
+        if not chosen:
+            return
+        if self.format == "jsonl":
+            write_json(chosen)
+        elif self.format == "csv":
+            write_csv([_CSV_COLUMNS] * (self._ticks == 0) + [row for each in chosen for row in _rows(each)])
+        else:
+            from .tables import tick_tables
+
+            write(tick_tables(chosen, with_topics=bool(self.keys)))
+        self._ticks += 1
+
+    def _cut(self, message: RankingMessage) -> RankingMessage:
+        if isinstance(self._top, int) and len(message.entries) > self._top:
+            return msgspec.structs.replace(message, entries=message.entries[: self._top])
+        return message
+
+
+def _rows(message: RankingMessage) -> list[tuple[Any, ...]]:
+    tick = (message.ranking, message.topic, message.sequence, message.as_of)
+    return [tick + msgspec.structs.astuple(entry) for entry in message.entries]

@@ -1,0 +1,132 @@
+"""Reading files into a Scorer, and telling the user what became of their records."""
+
+import os
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+from msgspec.structs import asdict
+
+from socinf_incremental.errors import InputError
+from socinf_incremental.events.accounting import Accounting, Rejection
+
+from .terminal import announce_compile, counted, note, progress
+
+if TYPE_CHECKING:
+    from socinf_incremental import Scorer, Settings
+    from socinf_incremental.events.batch import Batch
+    from socinf_incremental.events.options import ReadOptions
+
+REPORTED_PER_FILE = 20
+
+
+class RejectionLog:
+    """Reports bad records as they are met: the first few of each file, since a wrong file has millions."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def report(self, rejections: Iterable[Rejection]) -> None:
+        for rejection in rejections:
+            self._seen[rejection.source] += 1
+            if self._seen[rejection.source] <= REPORTED_PER_FILE:
+                note(str(rejection))
+            elif self._seen[rejection.source] == REPORTED_PER_FILE + 1:
+                note(f"{rejection.source}: more bad records follow. They are counted, but not listed.")
+
+
+def file_sizes(files: Sequence[str]) -> list[int]:
+    """0 for a pipe. Fails on a missing file before any other is read."""
+    return [0 if path == "-" else os.stat(path).st_size for path in files]
+
+
+def accounting_line(accounting: Accounting, window_events: int | None = None) -> str:
+    counts = ", ".join(f"{count:,} {name}" for name, count in reversed(asdict(accounting).items()))
+    window = "" if window_events is None else f" The window holds {counted(window_events, 'event')}."
+    return f"{counted(accounting.total, 'record')}: {counts}.{window}"
+
+
+def require_records(accounting: Accounting) -> None:
+    if accounting.total == 0:
+        raise InputError("no record could be read: the input is empty.")
+    if accounting.total == accounting.rejected:
+        note(accounting_line(accounting))
+        raise InputError("no record could be read. See --input-format, and for a table --columns and --type.")
+
+
+def close_accounts(accounting: Accounting, window_events: int | None = None, *, strict: bool) -> None:
+    """Prints the closing line, and ends with status 1 if the reading failed."""
+    require_records(accounting)
+    note(accounting_line(accounting, window_events))
+    if strict and accounting.rejected:
+        click.get_current_context().exit(1)
+
+
+def batches_of(files: Sequence[str], settings: "Settings", options: "ReadOptions") -> Generator["Batch"]:
+    """The files' events, with progress shown and bad records reported."""
+    from socinf_incremental.events.decoder import Decoder
+    from socinf_incremental.events.files import read_batches
+
+    sizes = file_sizes(files)
+    decoder = Decoder(settings, options)
+    log = RejectionLog()
+    events = 0
+    with progress("Reading", sum(sizes) if all(sizes) else None) as update:
+        for index, path in enumerate(files):
+            for chunk in read_batches(path, decoder):
+                log.report(chunk.batch.rejections)
+                events += len(chunk.batch)
+                update(sum(sizes[:index]) + chunk.bytes_read, counted(events, "event"))
+                yield chunk.batch
+
+
+@contextmanager
+def scorer_from_files(
+    files: Sequence[str],
+    settings: "Settings",
+    options: "ReadOptions",
+    *,
+    strict: bool = False,
+    at: str | None = None,
+    trim: bool = True,
+) -> Iterator["Scorer"]:
+    """A Scorer that holds the files' events, not yet refreshed. Leaving the block closes the accounts.
+
+    With `trim` it keeps only what a tick at `at` (or at the newest post) needs.
+    """
+    file_sizes(files)
+    announce_compile()
+    from socinf_incremental import Scorer
+
+    scorer = Scorer(settings)
+
+    def add(batch: "Batch") -> None:
+        scorer.add(batch)
+        if trim:
+            scorer.trim(at)
+
+    # The Scorer's kernels release the GIL, so it takes one batch while the next is decoded.
+    # Decoding stays on this thread, where Ctrl-C can interrupt a read.
+    adder = ThreadPoolExecutor(1)
+    adding: Future[None] = adder.submit(lambda: None)
+    try:
+        with closing(batches_of(files, settings, options)) as batches:
+            for batch in batches:
+                adding.result()
+                adding = adder.submit(add, batch)
+        adding.result()
+    finally:
+        adder.shutdown(wait=False)
+    require_records(scorer.accounting)
+
+    yield scorer
+
+    if scorer.stray_posts:
+        note(
+            f"{counted(scorer.stray_posts, 'post')} dated over a window after all others did not count."
+            " To include them, name the time with --at or widen --window."
+        )
+    close_accounts(scorer.accounting, scorer.window_events, strict=strict)

@@ -1,0 +1,113 @@
+"""Tables for people to read. Laid out here because rich's take minutes over a whole ranking."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+from socinf_incremental.keys import join_key
+from socinf_incremental.messages import Entry, RankingMessage
+
+from .terminal import counted, printable, styled
+
+MEANINGS = {
+    "ip.influence": "gets hard-to-move people to pass things on",
+    "ip.passivity": "ignores influential people",
+    "ur.influence": "is active, and followed or answered by those who matter",
+    "casino.influence": "is agreed with",
+    "casino.conformity": "agrees with the influential",
+}
+_TOPICS_NAMED = 8
+_MOST_OPPOSED = 3
+_MOVEMENT_COLOURS = {"▲": "green", "▼": "red", "n": "cyan"}
+
+
+def rows_table(columns: Sequence[str], rows: Sequence[Sequence[Any]], title: str | None = None) -> str:
+    lines = [styled(printable(title), bold=True)] if title else []
+    header, *body = _aligned(columns, rows)
+    return "\n".join([*lines, styled(header, dim=True), *body]) + "\n\n"
+
+
+def tick_tables(messages: Sequence[RankingMessage], *, with_topics: bool) -> str:
+    """A tick's rankings. Unless topics were asked for they are only named, since there may be hundreds."""
+    shown = [each for each in messages if with_topics or each.topic is None] or messages
+    text = styled(tick_heading(shown[0]), bold=True, underline=True) + "\n\n"
+    text += "".join(map(_ranking_table, shown))
+    hidden = sorted(messages, key=lambda each: -each.edges) if len(shown) < len(messages) else []
+    if topics := list(dict.fromkeys(printable(each.topic) for each in hidden if each.topic)):
+        more = f" and {len(topics) - _TOPICS_NAMED:,} more" if len(topics) > _TOPICS_NAMED else ""
+        text += f"Topics: {', '.join(topics[:_TOPICS_NAMED])}{more}.\n"
+        text += styled("See one with --ranking casino.influence/TOPIC", dim=True) + "\n\n"
+    return text
+
+
+def tick_heading(message: RankingMessage) -> str:
+    window = "all time" if message.window_hours is None else f"the last {message.window_hours:g} hours"
+    return f"As of {message.as_of}, over {window}" if message.as_of else "All events, none of them timed"
+
+
+def handle(entry: Entry) -> str:
+    return f"@{entry.name.lstrip('@')}" if entry.name else entry.user
+
+
+def movement(entry: Entry) -> str:
+    if entry.previous_rank is None:
+        return "new"
+    places = entry.previous_rank - entry.rank
+    return "" if places == 0 else f"▲{places}" if places > 0 else f"▼{-places}"
+
+
+def _ranking_table(message: RankingMessage) -> str:
+    title = styled(printable(join_key(message.ranking, message.topic)), bold=True)
+    if meaning := MEANINGS.get(message.ranking):
+        title += f": who {meaning}"
+    title += styled(f" ({counted(message.users, 'user')}, {counted(message.edges, 'edge')})", dim=True)
+    if not message.solver.converged:
+        title += styled(" The solver did not converge: these scores are approximate.", fg="red")
+    if not message.entries:
+        return f"{title}\n  Empty: {printable(message.note or 'nobody is ranked')}\n\n"
+
+    last = message.entries[-1].rank
+    negative = sorted((each for each in message.lowest or () if each.score < 0), key=lambda each: each.rank)
+    entries = message.entries + [each for each in negative[-_MOST_OPPOSED:] if each.rank > last]
+    columns: dict[str, list[Any]] = {"rank": [each.rank for each in entries]}
+    columns["user"] = [handle(each) for each in entries]
+    if any(each.name and each.name != each.user for each in entries):
+        columns["id"] = [each.user for each in entries]
+    columns["score"] = [each.score for each in entries]
+    header, *body = _aligned(list(columns), list(zip(*columns.values(), strict=True)))
+    if any(each.previous_rank is not None for each in entries):
+        for line, entry in enumerate(message.entries):
+            body[line] += _coloured(movement(entry))
+    if len(entries) > len(message.entries) and entries[len(message.entries)].rank > last + 1:
+        body.insert(len(message.entries), styled("     …", dim=True))
+    return "\n".join([title, styled(header, dim=True), *body]) + "\n\n"
+
+
+def _coloured(move: str) -> str:
+    return "  " + styled(move, fg=_MOVEMENT_COLOURS[move[0]]) if move else ""
+
+
+def _aligned(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
+    """The header and the rows as lines, numbers to the right and text to the left."""
+    padded = []
+    for name, *values in zip(columns, *rows, strict=True):
+        cells = [printable(name), *map(_cell, values)]
+        lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+        width = max(lengths)
+        gaps = [" " * (width - length) for length in lengths]
+        numeric = any(isinstance(value, int | float) for value in values)
+        padded.append(map(str.__add__, gaps, cells) if numeric else map(str.__add__, cells, gaps))
+    return ["  " + "  ".join(line).rstrip() for line in zip(*padded, strict=True)]
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.3e}" if 0 < abs(value) < 1e-4 else f"{value:,.{6 if abs(value) < 1 else 4}f}"
+    return printable(", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value))

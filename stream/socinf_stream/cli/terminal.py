@@ -1,0 +1,96 @@
+"""Standard error: notes and progress. Also what makes other people's text safe to show."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# Control characters, line separators, bidirectional overrides and lone surrogates.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS_BEFORE_A_BAR = 0.5
+
+
+def printable(text: str) -> str:
+    """The text, with whatever could steer a terminal spelled as a JSON escape."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def note(text: str) -> None:
+    # Through sys.stderr, which a running progress bar replaces so as to stay below the text.
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def styled(text: str, **style: object) -> str:
+    """Colour for standard output, unless that is no terminal or NO_COLOR is set."""
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR")
+    return text if plain else click.style(text, **style)  # type: ignore[arg-type]
+
+
+@contextmanager
+def progress(doing: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+    """Yields `update(done, detail="")`. A bar appears only on a terminal, and only once the work is long."""
+    if not sys.stderr.isatty():
+        yield lambda done, detail="": None
+        return
+    bars: list[Progress] = []
+    state = {"completed": 0.0, "detail": ""}
+
+    def update(done: float, detail: str = "") -> None:
+        state.update(completed=done, detail=detail)
+        for bar in bars:
+            bar.update(bar.task_ids[0], completed=done, detail=detail)
+
+    def show() -> None:
+        bar = _bar()
+        bar.add_task(printable(doing), total=total, **state)  # type: ignore[arg-type]
+        bar.start()
+        bars.append(bar)
+
+    timer = threading.Timer(_SECONDS_BEFORE_A_BAR, show)
+    timer.start()
+    try:
+        yield update
+    finally:
+        timer.cancel()
+        timer.join()
+        for bar in bars:
+            bar.stop()
+
+
+def _bar() -> "Progress":
+    from rich import progress as parts
+    from rich.console import Console
+
+    return parts.Progress(
+        parts.TextColumn("{task.description}", markup=False),
+        parts.BarColumn(),
+        parts.TaskProgressColumn(),
+        parts.TextColumn("{task.fields[detail]}", markup=False),
+        parts.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    )
+
+
+def announce_compile() -> None:
+    """Call before the first Scorer is made: on a first run, says why there is a wait, and compiles."""
+    from socinf_incremental.algorithms.warmup import kernels_are_cached, precompile
+
+    if not kernels_are_cached():
+        note("First run: compiling the solvers for this machine. This is done once.")
+        with progress("Compiling"):
+            precompile()
