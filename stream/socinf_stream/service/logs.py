@@ -1,0 +1,41 @@
+"""Log lines on standard error, as text or JSON. What is passed as `extra` becomes fields."""
+
+import json
+import logging
+from typing import Any
+
+from socinf_incremental.times import format_time
+
+from ..cli.terminal import printable
+
+_STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+class _Lines(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time, level = format_time(int(record.created * 1000)), record.levelname.lower()
+        fields: dict[str, Any] = {
+            name: value for name, value in vars(record).items() if name not in _STANDARD
+        }
+        if record.exc_info:
+            fields["exception"] = self.formatException(record.exc_info)
+        if self._as_json:
+            head = {"time": time, "level": level, "logger": record.name, "message": record.getMessage()}
+            return json.dumps(head | fields, default=str)
+        pairs = (f"{name}={value}" for name, value in fields.items())
+        return printable(" ".join((time, level, record.getMessage(), *pairs)))
+
+
+def configure_logging(log_format: str, level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Lines(log_format == "json"))
+    # Kafka clients print their credentials when debugging, so other libraries stay at warnings.
+    logging.basicConfig(
+        handlers=[handler], level=max(logging.WARNING, getattr(logging, level.upper())), force=True
+    )
+    for package in ("socinf_stream", "socinf_incremental"):
+        logging.getLogger(package).setLevel(level.upper())
