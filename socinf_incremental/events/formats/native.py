@@ -1,0 +1,42 @@
+"""socinf's own format: an Event as a JSON object."""
+
+from collections.abc import Set
+
+import msgspec
+
+from ..event import KINDS, Event
+from ..parsed import Outcome
+
+_DECODER = msgspec.json.Decoder(Event)
+decode, decode_lines = _DECODER.decode, _DECODER.decode_lines
+
+# What other tools call each type. Tables may use these. "mention" is a tweet that mentions the target.
+TYPE_SYNONYMS = {
+    **{kind: kind for kind in KINDS},
+    **dict.fromkeys(("post", "status", "toot", "original"), "tweet"),
+    **dict.fromkeys(("rt", "retweeted", "repost", "reblog", "boost", "share", "quote", "quoted"), "retweet"),
+    **dict.fromkeys(("re", "reply", "replied to", "replied_to", "replies to"), "comment"),
+    **dict.fromkeys(("mt", "mention", "mentions"), "mention"),
+    "follows": "follow",
+}
+
+
+def claims(keys: Set[str]) -> bool:
+    return "type" in keys and "time" in keys
+
+
+def resembles(keys: Set[str]) -> bool:
+    """Whether a record of no known format was meant as an event, rather than being some feed's notice."""
+    return not keys or not keys.isdisjoint(("type", "user", "time", "target_user", "target_id"))
+
+
+def read(record: bytes, fields: dict[str, msgspec.Raw], default_type: str | None) -> Outcome:
+    """The careful way, for a record that `decode` refused. Raises ValueError."""
+    kind = msgspec.json.decode(fields.get("type", b"null"))
+    if kind is None and default_type:
+        record = msgspec.json.encode({**fields, "type": default_type})
+    elif isinstance(kind, str) and kind.strip() and kind not in KINDS:
+        meant = TYPE_SYNONYMS.get(kind.strip().lower())
+        # A like is nothing to score, but to pass over "Reply" in silence would lose data.
+        return f"the type {kind!r} should be {meant!r}" if meant in KINDS else None
+    return decode(record)

@@ -1,0 +1,86 @@
+"""Where JSON records start and end, and how deep they go, found without parsing them."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numba import njit
+
+MAX_DEPTH = 64
+
+_QUOTE, _BACKSLASH, _COMMA, _NEWLINE, _SPACE = b'"\\,\n '
+_OPEN_LIST, _CLOSE_LIST, _OPEN, _CLOSE = b"[]{}"
+_CURLY = 32  # the bit that turns [ into { and ] into }
+
+
+@njit(cache=True, nogil=True)
+def too_deep(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Whether each record is nested deeper than MAX_DEPTH."""
+    deep = np.zeros(len(starts), np.bool_)
+    for row in range(len(starts)):
+        record = data[starts[row] : ends[row]]
+        # Counting brackets is vectorised, and clears nearly every record.
+        openers = np.int32(0)
+        for i in range(len(record)):
+            openers = np.int32(openers + np.int32(np.uint8(record[i] | _CURLY) == _OPEN))
+        if openers <= MAX_DEPTH:
+            continue
+        depth = i = 0
+        while i < len(record) and depth <= MAX_DEPTH:
+            if record[i] == _QUOTE:
+                i += 1
+                while i < len(record) and record[i] != _QUOTE:
+                    if record[i] == _BACKSLASH:
+                        i += 1
+                    i += 1
+            else:
+                depth += (record[i] | _CURLY == _OPEN) - (record[i] | _CURLY == _CLOSE)
+            i += 1
+        deep[row] = depth > MAX_DEPTH
+    return deep
+
+
+@njit(cache=True, nogil=True)
+def _mark_items(data: np.ndarray, state: np.ndarray, marks: np.ndarray) -> int:
+    """Writes, in turn, where items start and end. `state` carries over from block to block."""
+    in_item, depth, in_string, escaped = state[0], state[1], state[2], state[3]
+    count = 0
+    for i in range(len(data)):
+        byte = data[i]
+        if in_string:
+            in_string = escaped or (byte != _QUOTE and byte != _NEWLINE)
+            escaped = not escaped and byte == _BACKSLASH
+            continue
+        between = depth == 0 and (byte in (_COMMA, _NEWLINE, _OPEN_LIST, _CLOSE_LIST))
+        if between == in_item and (between or byte > _SPACE):
+            marks[count] = i
+            count += 1
+            in_item = not in_item
+        if between:
+            continue
+        if byte == _QUOTE:
+            in_string = 1
+        elif byte | _CURLY == _OPEN:
+            depth += 1
+        elif byte | _CURLY == _CLOSE and depth:
+            depth -= 1
+    state[0], state[1], state[2], state[3] = in_item, depth, in_string, escaped
+    return count
+
+
+def array_items(blocks: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
+    """The items of JSON arrays, or a run of indented objects. Of one over `limit`, enough is kept to refuse it."""
+    state = np.zeros(4, np.int64)
+    held = bytearray()
+    for block in blocks:
+        carried = [0] if state[0] else []
+        found = np.empty(len(block), np.int64)
+        marks = carried + found[: _mark_items(np.frombuffer(block, np.uint8), state, found)].tolist()
+        items = [block[start:end] for start, end in zip(marks[::2], marks[1::2], strict=False)]
+        if items and carried:
+            items[0] = bytes(held) + items[0]
+            held.clear()
+        if state[0] and len(held) <= limit:
+            held += block[marks[-1] :]
+        yield items
+    if held:
+        yield [bytes(held)]

@@ -1,0 +1,90 @@
+"""What a Python program hands to `Scorer.add`, to events."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from ..errors import InputError
+from .event import Event
+from .options import ReadOptions
+from .parsed import Parsed
+from .records import JsonReader
+from .streams import Stream, as_utf8
+
+SOURCE = "<events>"
+_AT_ONCE = 20_000
+
+
+def read_objects(given: Any, reader: JsonReader, options: ReadOptions) -> Iterator[Parsed]:
+    if isinstance(given, str | bytes | bytearray | memoryview):
+        yield from reader.stream(as_utf8(iter(Stream(BytesIO(_as_json(given)), SOURCE)), None), SOURCE)
+    elif isinstance(given, Mapping | Event):
+        yield _read_items([given], reader, 1)
+    elif type(given).__module__.partition(".")[0] in ("polars", "pandas", "pyarrow"):
+        from .tables.frames import read_table  # polars is slow to import
+
+        yield from read_table(given, SOURCE, options)
+    elif isinstance(given, Iterable):
+        items, first = iter(given), 1
+        while some := list(islice(items, _AT_ONCE)):
+            yield _read_items(some, reader, first)
+            first += len(some)
+    else:
+        raise InputError(f"can't read events from a {type(given).__name__}. Give dicts, JSON lines or a table.")
+
+
+def _read_items(items: list[Any], reader: JsonReader, first: int) -> Parsed:
+    """Objects are written as JSON, so that they are checked exactly as a file's records are."""
+    if set(map(type, items)) <= {dict, Event}:
+        try:
+            return reader.lines(_ENCODER.encode_lines(items), SOURCE, first)
+        except _UNWRITABLE:
+            pass
+    records, faults = [], []
+    for place, item in enumerate(items, first):
+        try:
+            records.append(_as_json(item))
+        except _UNWRITABLE as error:
+            records.append(b"")
+            faults.append((place, f"the record can't be written as JSON: {error}"))
+    parsed = reader.records(records, SOURCE, range(first, first + len(items)))
+    for fault in faults:
+        parsed.reject(*fault)
+    return parsed
+
+
+def _as_json(item: Any) -> bytes:
+    if isinstance(item, str):
+        return item.encode(errors="surrogatepass")
+    if isinstance(item, bytes | bytearray | memoryview):
+        return bytes(item)
+    try:
+        return _ENCODER.encode(item)
+    except UnicodeEncodeError:  # half a surrogate pair, which the standard library escapes
+        return json.dumps(item, default=_plain).encode()
+
+
+def _plain(value: Any) -> Any:
+    """The JSON form of what NumPy, pandas and the like put in a dict."""
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Event):
+        return msgspec.structs.asdict(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return str(value) if getattr(value, "dtype", None) is not None and value.dtype.kind == "M" else value.tolist()
+    if isinstance(value, str):
+        return str.__str__(value)
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_plain)
+_UNWRITABLE = (TypeError, ValueError, RecursionError, OverflowError)
