@@ -9,7 +9,7 @@ _ENTRY_OVERHEAD = 100  # what an entry costs besides its key, in characters
 
 
 class Memo(dict[Any, Result]):
-    """`memo[key]` is `function(str(key))`. A hit runs no Python code; unlike lru_cache, size is bounded too."""
+    """`memo[key]` is `function(str(key))`. Unlike lru_cache, it bounds its keys' size, not their number."""
 
     def __init__(self, function: Callable[[str], Result], max_characters: int = 4_000_000) -> None:
         self._function = function

@@ -5,7 +5,8 @@ from typing import Any
 
 NEUTRAL_BELOW = 0.05  # VADER's own threshold for its compound score
 STRONG_FROM = 0.5
-MAX_CHARACTERS = 1000  # VADER's time is quadratic in the number of words
+MAX_WORDS = 200  # VADER's time is quadratic in the number of words
+MAX_CHARACTERS = 4000
 
 
 @cache
@@ -15,9 +16,16 @@ def _vader() -> Any:
     return SentimentIntensityAnalyzer()
 
 
+@cache
+def _emoji_names() -> dict[int, str]:
+    return {ord(emoji): f" {name}" for emoji, name in _vader().emojis.items() if len(emoji) == 1}
+
+
 def level(text: str) -> int:
     """From -2 to 2."""
-    compound = _vader().polarity_scores(text[:MAX_CHARACTERS])["compound"]
+    # VADER would spell emoji out itself, but only after the cut, turning a short text into thousands of words.
+    words = text[:MAX_CHARACTERS].translate(_emoji_names()).split()[:MAX_WORDS]
+    compound = _vader().polarity_scores(" ".join(words))["compound"]
     strength = (abs(compound) >= NEUTRAL_BELOW) + (abs(compound) >= STRONG_FROM)
     return -strength if compound < 0 else strength
 

@@ -42,7 +42,7 @@ class Handles:
         threading.Thread(target=self._look_up_wanted, name="socinf-handles", daemon=True).start()
 
     def fill(self, messages: Iterable[RankingMessage]) -> list[RankingMessage]:
-        """One tick's messages, with the names known so far. The others are asked for, overall leaders first."""
+        """One tick's messages, with the names known so far. Others are asked for, overall leaders first."""
         messages = list(messages)
         shown = [
             (message.topic is not None, place, entry.user)
@@ -83,7 +83,7 @@ class Handles:
     def _show(self, accounts: list[str]) -> dict[str, str]:
         now = time.monotonic()
         with self._lock:
-            shown = {account: self._known.pop(account, None) or _Known() for account in accounts}
+            shown = {account: self._known.pop(account, _Known()) for account in accounts}
             self._known.update(shown)
             while len(self._known) > self._capacity:
                 self._known.popitem(last=False)

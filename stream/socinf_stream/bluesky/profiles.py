@@ -60,7 +60,7 @@ def with_tracked_ids(settings: Settings, api: str | None = PUBLIC_API) -> Settin
     if api is None:
         raise SettingsError(f"tracking @{handles[0]} needs a look-up, and look-ups are off. {fix}")
     api = checked_api(api)
-    ids = {}
+    ids: dict[str, str] = {}
     for start in range(0, len(handles), PER_REQUEST):
         try:
             found = fetch_handles(api, handles[start : start + PER_REQUEST])
