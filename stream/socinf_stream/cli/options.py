@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from socinf_incremental.errors import SettingsError
+from socinf_incremental.events.options import DATE_ORDERS, INPUT_FORMATS, ROW_TYPES, ReadOptions
 from socinf_incremental.keys import normal_key
 from socinf_incremental.times import parse_duration, parse_time
 
@@ -71,15 +72,18 @@ _SETTINGS = (
     _setting("--exclude", metavar="USER", multiple=True, help="Leave out this account id. Repeatable."),
 )
 _INPUT = (
-    click.option("--input-format", metavar="NAME", help="Force a format instead of recognising it."),
+    click.option("--input-format", metavar="NAME", help=f"Force a format: {', '.join(INPUT_FORMATS)}."),
     click.option("--columns", metavar="A,B,...", help="Name the columns of a table without a header."),
-    click.option("--type", metavar="TYPE", help="The event type of rows that have none, such as follow."),
-    click.option("--date-order", metavar="dmy|mdy", help="How to read a date such as 03/04/2024."),
+    click.option("--type", metavar="TYPE", help=f"The type of rows that have none: {', '.join(ROW_TYPES)}."),
+    click.option(
+        "--date-order", metavar="|".join(DATE_ORDERS), help="How to read a date such as 03/04/2024."
+    ),
+    click.option("--encoding", metavar="NAME", help="Of files that are not in UTF-8, such as cp1252."),
     click.option("--strict", is_flag=True, help="Exit with status 1 if any record is rejected."),
 )
 
 
-def _bundle(
+def bundle(
     options: tuple[Any, ...], finish: Callable[[dict[str, Any]], None]
 ) -> Callable[[Command], Command]:
     """A decorator that adds the options, and lets `finish` replace their values among the arguments."""
@@ -114,6 +118,11 @@ def named_rankings() -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(normal_key, click.get_current_context().params.get("ranking", ()))))
 
 
+def setting_given(name: str) -> bool:
+    """Whether the user chose this setting, by flag, variable or file."""
+    return any(name in layer for layer in (*setting_layers(), _flag_layer()))
+
+
 def _finish_settings(arguments: dict[str, Any]) -> None:
     from socinf_incremental.settings import Settings
 
@@ -128,8 +137,7 @@ def _finish_writer(arguments: dict[str, Any]) -> None:
 
     from .output import RankingWriter
 
-    layers = [*setting_layers(), _flag_layer()]
-    top = Settings(*layers).top if any("top" in layer for layer in layers) else None
+    top = Settings(*setting_layers(), _flag_layer()).top if setting_given("top") else None
     arguments["writer"] = RankingWriter(arguments.pop("output_format"), named_rankings(), top)
 
 
@@ -138,18 +146,16 @@ def _finish_selection(arguments: dict[str, Any]) -> None:
 
 
 def _finish_input(arguments: dict[str, Any]) -> None:
-    from socinf_incremental.events.options import ReadOptions
-
-    given = {name: arguments.pop(name) for name in ("input_format", "columns", "type", "date_order")}
+    given = {name: arguments.pop(name) for name in ReadOptions.__struct_fields__}
     given["columns"] = given["columns"] and tuple(given["columns"].split(","))
     arguments["read_options"] = ReadOptions(**{name: value for name, value in given.items() if value})
 
 
 # Passes `settings`.
-settings_options = _bundle(_SETTINGS, _finish_settings)
+settings_options = bundle(_SETTINGS, _finish_settings)
 # Adds --format and passes `writer`, which follows --top and --ranking.
-writer_options = _bundle((format_option,), _finish_writer)
+writer_options = bundle((format_option,), _finish_writer)
 # --top and --ranking, for a command that has a writer but no settings.
-selection_options = _bundle(_SELECTION, _finish_selection)
+selection_options = bundle(_SELECTION, _finish_selection)
 # Passes `read_options` and `strict`.
-input_options = _bundle(_INPUT, _finish_input)
+input_options = bundle(_INPUT, _finish_input)

@@ -71,7 +71,7 @@ class RankingWriter:
     def __init__(self, output_format: str, keys: Sequence[str] = (), top: int | str | None = None) -> None:
         self.format = output_format
         self.keys = tuple(keys)
-        self._top = TABLE_ROWS if top is None and output_format == "table" else top
+        self.top = top
         self._ticks = 0
 
     def messages(self, rankings: "Rankings") -> list[RankingMessage]:
@@ -94,8 +94,9 @@ class RankingWriter:
         self._ticks += 1
 
     def _cut(self, message: RankingMessage) -> RankingMessage:
-        if isinstance(self._top, int) and len(message.entries) > self._top:
-            return msgspec.structs.replace(message, entries=message.entries[: self._top])
+        top = self.top or (TABLE_ROWS if self.format == "table" else None)
+        if isinstance(top, int) and len(message.entries) > top:
+            return msgspec.structs.replace(message, entries=message.entries[:top])
         return message
 
 

@@ -19,7 +19,7 @@ MEANINGS = {
 }
 _TOPICS_NAMED = 8
 _MOST_OPPOSED = 3
-_MOVEMENT_COLOURS = {"▲": "green", "▼": "red", "n": "cyan"}
+MOVEMENT_COLOURS = {"▲": "green", "▼": "red", "n": "cyan"}
 
 
 def rows_table(columns: Sequence[str], rows: Sequence[Sequence[Any]], title: str | None = None) -> str:
@@ -85,7 +85,7 @@ def _ranking_table(message: RankingMessage) -> str:
 
 
 def _coloured(move: str) -> str:
-    return "  " + styled(move, fg=_MOVEMENT_COLOURS[move[0]]) if move else ""
+    return "  " + styled(move, fg=MOVEMENT_COLOURS[move[0]]) if move else ""
 
 
 def _aligned(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:

@@ -39,9 +39,9 @@ def styled(text: str, **style: object) -> str:
 
 
 @contextmanager
-def progress(doing: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+def progress(doing: str, total: float | None = None, *, wanted: bool = True) -> Iterator[Callable[..., None]]:
     """Yields `update(done, detail="")`. A bar appears only on a terminal, and only once the work is long."""
-    if not sys.stderr.isatty():
+    if not (wanted and sys.stderr.isatty()):
         yield lambda done, detail="": None
         return
     bars: list[Progress] = []

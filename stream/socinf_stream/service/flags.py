@@ -9,7 +9,7 @@ import click
 
 from socinf_incremental.errors import SettingsError
 
-from ..cli.options import _bundle
+from ..cli.options import bundle
 from .options import DEFAULT_PORT
 
 _WEB = (
@@ -47,4 +47,4 @@ def _finish_web(arguments: dict[str, Any]) -> None:
 
 
 # Passes `web`, to be used as `ServiceOptions(**web)`.
-web_options = _bundle(_WEB, _finish_web)
+web_options = bundle(_WEB, _finish_web)

@@ -1,0 +1,89 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from socinf_incremental.errors import SettingsError
+from socinf_incremental.times import format_time, parse_time
+
+from ..options import (
+    DURATION,
+    TIME,
+    at_option,
+    files_argument,
+    input_options,
+    settings_options,
+    writer_options,
+)
+from ..output import RankingWriter
+from ..reading import scorer_from_files
+from ..terminal import counted, note, progress
+
+if TYPE_CHECKING:
+    from socinf_incremental import Settings
+    from socinf_incremental.events.options import ReadOptions
+
+
+@click.command()
+@files_argument
+@click.option("--every", type=DURATION, default="1h", show_default=True, help="Event time between ticks.")
+@click.option("--from", "start", type=TIME, help="Tick from this time on. Earlier events still count.")
+@at_option
+@click.option(
+    "--report",
+    "report_path",
+    metavar="FILE.html",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write a self-contained page that plays the rankings back.",
+)
+@settings_options
+@writer_options
+@input_options
+def command(
+    files: tuple[str, ...],
+    every: str,
+    start: str | None,
+    at: str | None,
+    report_path: Path | None,
+    settings: "Settings",
+    writer: RankingWriter,
+    read_options: "ReadOptions",
+    strict: bool,
+) -> None:
+    """Show how the rankings of files moved: a tick at each multiple of --every, and a last one at the end.
+
+    \b
+    Examples:
+      socinf replay examples/conversation.jsonl --every 1d --ranking ip.influence
+      socinf replay examples/conversation.jsonl --every 6h --format jsonl --report report.html
+    """
+    if start and at and parse_time(start) > parse_time(at):
+        raise SettingsError(f"--from {start} is after --at {at}. Swap them, or leave one out.")
+    if report_path:
+        _check_report_path(report_path, files)
+    with scorer_from_files(files, settings, read_options, strict=strict, trim=False) as scorer:
+        report = None
+        if report_path:
+            from ...web.report import Report
+
+            report = Report(scorer)
+        # On a terminal the ticks themselves show the progress, and a bar would be drawn over them.
+        with progress("Replaying", wanted=not sys.stdout.isatty()) as update:
+            for ticks, rankings in enumerate(scorer.replay(every, start, at), 1):
+                writer.write(writer.messages(rankings))
+                if report:
+                    report.add(rankings)
+                if rankings.as_of is not None:
+                    update(ticks, f"{counted(ticks, 'tick')}, at {format_time(rankings.as_of)}")
+        if report and report_path:
+            report.write(report_path)
+            note(f"Wrote {report_path}.")
+
+
+def _check_report_path(path: Path, files: tuple[str, ...]) -> None:
+    """Refuses now what would otherwise fail, or destroy an input, after the whole replay."""
+    if not path.parent.is_dir():
+        raise SettingsError(f"--report: there is no folder {path.parent}. Create it, or name another file.")
+    if path.exists() and any(file != "-" and path.samefile(file) for file in files):
+        raise SettingsError(f"--report would overwrite the input {path}. Name another file.")

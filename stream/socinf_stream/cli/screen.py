@@ -1,0 +1,90 @@
+"""The demo's view: several rankings side by side, redrawn in place on a terminal."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+
+from rich.columns import Columns
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from socinf_incremental.keys import MAIN_RANKINGS
+from socinf_incremental.messages import Entry, RankingMessage
+
+from ..service.tick import Tick
+from .output import RankingWriter, write
+from .tables import MOVEMENT_COLOURS, handle, movement, tick_heading
+from .terminal import counted, printable
+
+_PANEL_WIDTH = 26  # three fit in 80 columns
+_ALERTS_SHOWN = 2
+_LINES_BESIDES_ENTRIES = 12
+
+
+@contextmanager
+def demo_screen(writer: RankingWriter, url: str | None) -> Iterator[Callable[[Tick, Sequence[str]], None]]:
+    """Yields `show(tick, story)`. Without a terminal, each tick is printed below the last."""
+    watched = sys.stdout.isatty()
+    console = Console(force_terminal=watched, highlight=False, markup=False, emoji=False)
+    current: dict[str, RankingMessage] = {}
+    alerts: deque[str] = deque(maxlen=_ALERTS_SHOWN)
+    footer = [Text(f"Dashboard: {url}   " * bool(url) + "Ctrl-C ends the demo.", "dim")] * watched
+
+    def show(tick: Tick, story: Sequence[str]) -> None:
+        current.update(tick.messages)
+        for key in tick.dropped:
+            current.pop(key, None)
+        alerts.extend(printable(alert.text) for alert in tick.alerts)
+        fitting = max(3, min(10, (console.height - _LINES_BESIDES_ENTRIES) // 2))
+        rows = fitting if writer.top is None else None if isinstance(writer.top, str) else writer.top
+        heading = tick_heading(next(iter(current.values())))
+        view = Group(
+            Text(f"{heading}: {counted(tick.status.window_events, 'event')}\n", "bold"),
+            Columns(_panels(current, writer.keys, rows), width=_PANEL_WIDTH, padding=(0, 1, 1, 0)),
+            Text(),
+            *(Text(line, "yellow") for line in story or ["An ordinary day in Marrowbridge."]),
+            *(Text(f"Alert: {line}", "magenta", no_wrap=True, overflow="ellipsis") for line in alerts),
+            *footer,
+        )
+        if live:
+            live.update(view, refresh=True)
+        else:
+            alerts.clear()
+            with console.capture() as captured:
+                console.print(view, end="\n")
+            write(captured.get() + "\n")
+
+    with Live(console=console, auto_refresh=False) if watched else nullcontext() as live:
+        yield show
+
+
+def _panels(
+    current: dict[str, RankingMessage], keys: Sequence[str], rows: int | None
+) -> list[RenderableType]:
+    panels = [
+        _panel(key, current[key].entries[:rows], current[key].note or "nobody is ranked")
+        for key in keys or MAIN_RANKINGS
+        if key in current
+    ]
+    if not keys and (casino := current.get("casino.influence")):
+        opposed = sorted(
+            (each for each in casino.lowest or () if each.score < 0), key=lambda each: -each.rank
+        )
+        panels.append(_panel("most opposed", opposed[:rows], "nobody yet", moves=False))
+    return panels
+
+
+def _panel(title: str, entries: Sequence[Entry], why_empty: str, moves: bool = True) -> RenderableType:
+    table = Table.grid(padding=(0, 1), expand=True)
+    table.add_column(no_wrap=True, ratio=1)
+    table.add_column(justify="right", width=6, no_wrap=True)
+    table.add_column(width=3, no_wrap=True)
+    moves &= any(each.previous_rank for each in entries)
+    for entry in entries:
+        move = movement(entry) if moves else ""
+        score = f"{entry.score:.{3 if abs(entry.score) < 10 else 1}f}"
+        table.add_row(printable(handle(entry)), score, Text(move, MOVEMENT_COLOURS.get(move[:1], "")))
+    return Group(Text(printable(title), "bold"), table if entries else Text(printable(why_empty), "dim"))
