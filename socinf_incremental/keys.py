@@ -23,9 +23,13 @@ def split_key(key: str) -> tuple[str, str | None]:
     ranking, slash, topic = key.partition("/")
     ranking = ranking.strip().lower()
     if ranking not in MAIN_RANKINGS + BASELINES:
-        raise SettingsError(f"there is no ranking {key!r}. Choose from {', '.join(MAIN_RANKINGS + BASELINES)}.")
+        raise SettingsError(
+            f"there is no ranking {key!r}. Choose from {', '.join(MAIN_RANKINGS + BASELINES)}."
+        )
     if slash and not (ranking.startswith("casino.") and normal_topic(topic)):
-        raise SettingsError(f"there is no ranking {key!r}. Only CASINO has topics, as in casino.influence/higgs.")
+        raise SettingsError(
+            f"there is no ranking {key!r}. Only CASINO has topics, as in casino.influence/higgs."
+        )
     return ranking, normal_topic(topic) if slash else None
 
 

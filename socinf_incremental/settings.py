@@ -41,7 +41,9 @@ class CasinoSettings(Struct, frozen=True):
     epsilon: Weight = 1.0
     topics: Count = 100
     scorer: str = ""  # module:function
-    rounds: Rounds = 0  # above 0: influence from that round of the paper's iteration, conformity from the next
+    rounds: Rounds = (
+        0  # above 0: influence from that round of the paper's iteration, conformity from the next
+    )
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -70,7 +72,11 @@ class Settings:
     top: Annotated[int, Meta(ge=1)] | Literal["all"] = 100
     tolerance: Annotated[float, Meta(ge=1e-10, le=0.1)] = 1e-5
     restart: Annotated[float, Meta(ge=0.001, le=1)] = 0.02
-    algorithms: Annotated[tuple[Literal["ip", "ur", "casino"], ...], Meta(min_length=1)] = ("ip", "ur", "casino")
+    algorithms: Annotated[tuple[Literal["ip", "ur", "casino"], ...], Meta(min_length=1)] = (
+        "ip",
+        "ur",
+        "casino",
+    )
     rankings: tuple[str, ...] = ()  # published besides the usual ones: any topic, any baseline
     exclude: tuple[str, ...] = ()
     track: tuple[str, ...] = ()

@@ -81,5 +81,7 @@ def parse_duration(value: str | timedelta) -> int:
         parts = [] if _DURATION_PART.sub("", text) else _DURATION_PART.findall(text)
         ms = round(sum(float(number) * _UNITS[unit] for number, unit in parts))
     if not 0 < ms < LATEST:
-        raise SettingsError(f"{value!r} is not a duration. Give a positive number and a unit: 90s, 15m, 300h, 2d.")
+        raise SettingsError(
+            f"{value!r} is not a duration. Give a positive number and a unit: 90s, 15m, 300h, 2d."
+        )
     return ms

@@ -1,0 +1,73 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+from numba.misc.appdirs import user_cache_dir
+
+_ENGINE = ("times.py", "events/event.py", "events/batch.py", "events/packing.py", "events/transpose.py")
+_ENGINE_FOLDERS = ("columns", "window", "graphs", "algorithms")
+
+
+def _engine_digest() -> str:
+    root = Path(__file__).parents[1]
+    files = [root / name for name in _ENGINE]
+    files += [file for folder in _ENGINE_FOLDERS for file in sorted((root / folder).glob("*.py"))]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+# Numba notices only edits to a kernel's own file, not to what it calls. Caches and checkpoints go by this.
+ENGINE_DIGEST = _engine_digest()
+CACHE_FOLDER = Path(getattr(numba.config, "CACHE_DIR", "") or user_cache_dir("socinf")) / ENGINE_DIGEST
+
+# Without Numba's runtime a kernel can't allocate, and pays nothing for reference counts.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_REORDER_SUMS = {"reassoc", "contract", "nsz"}
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
+    compiled = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+    config: Any = numba.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(CACHE_FOLDER)
+    try:
+        compiled.enable_caching()
+    finally:
+        config.CACHE_DIR = users_folder
+    return compiled
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compiled code that Python calls. It releases the GIL."""
+    return _cached(function)
+
+
+def numeric_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel whose floating-point sums may be reordered, so that they vectorise."""
+    return _cached(function, fastmath=_REORDER_SUMS)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compiled code that only kernels call."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` into the cache. Safe with any index."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        offset = context.cast(builder, args[1], signature.args[1], types.intp)
+        address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        call = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(call, [address, word(0), word(3), word(1)])
+
+    return types.void(array, index), emit

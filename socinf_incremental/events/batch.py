@@ -1,0 +1,174 @@
+"""Events as columns: what the decoder makes, the window takes, and Kafka and the store carry."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+import numpy as np
+
+from ..columns.compiled import inlined, kernel
+from ..columns.hashing import little_endian
+from .accounting import Rejection
+
+NO_LEVEL = -128
+LEVEL_STEPS = 50  # a sentiment of 1 is held as 50
+
+# Stored state holds this layout: a change needs a new store format and a migration.
+ROW = np.dtype(
+    [
+        ("time", "<i8"),
+        ("id", "<i8"),  # ids and users are hashes, 0 when absent; an event with no id has its fields' hash
+        ("user", "<i8"),
+        ("target_user", "<i8"),
+        ("target_id", "<i8"),
+        ("label_bytes", "<i4"),
+        ("mentions", "<i4"),
+        ("followers", "<i4"),  # -1 when absent
+        ("target_followers", "<i4"),
+        ("kind", "i1"),
+        ("sign", "i1"),  # 0 when the sentiment levels decide
+        ("level", "i1"),
+        ("target_level", "i1"),
+        ("has_id", "?"),
+        ("on_track", "?"),
+    ]
+)
+
+# A row's labels are its strings, each behind a four-byte header: length * 16 + one of these tags.
+USER, TARGET_USER, NAME, TARGET_NAME, ID, TARGET_ID, TOPIC, URL = range(8)
+LABEL_HEADER = 4
+
+
+@inlined
+def read_label(labels: np.ndarray, at: int) -> tuple[int, int, int]:
+    """The tag, start and end of the label whose header is at `at`."""
+    header = np.int64(little_endian(labels, at, LABEL_HEADER))
+    return header & 15, at + LABEL_HEADER, at + LABEL_HEADER + (header >> 4)  # type: ignore[return-value]
+
+
+@dataclass
+class Batch:
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, ROW))
+    labels: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    rejected: int = 0
+    ignored: int = 0
+    rejections: list[Rejection] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def kind(self) -> np.ndarray:
+        return self.rows["kind"]
+
+    @property
+    def time(self) -> np.ndarray:
+        return self.rows["time"]
+
+    def take(self, which: np.ndarray | slice) -> "Batch":
+        """The rows that positions, a mask or a slice pick, without the counts."""
+        picked = np.arange(len(self))[which]
+        rows = self.rows.take(picked)
+        sizes = self.rows["label_bytes"]
+        starts = (np.cumsum(sizes) - sizes)[picked]
+        labels = np.empty(rows["label_bytes"].sum(), np.uint8)
+        _copy_labels(rows, starts, self.labels, labels)
+        return Batch(rows, labels)
+
+    def without_targets(self, mask: np.ndarray) -> "Batch":
+        """A copy in which the masked rows say nothing of the user that they answer."""
+        rows, labels = self.rows.copy(), np.empty_like(self.labels)
+        rows["target_user"][mask], rows["target_followers"][mask] = 0, -1
+        return Batch(rows, labels[: _drop_target_labels(rows, mask, self.labels, labels)])
+
+    def strings(self, tag: int) -> tuple[np.ndarray, list[str]]:
+        """Every label with this tag, and the row of each."""
+        spans = np.empty((len(self.labels) // LABEL_HEADER, 3), np.int64)
+        spans = spans[: _find_labels(self.rows, self.labels, tag, spans)]
+        data = self.labels.tobytes()
+        return spans[:, 0].copy(), [data[start:end].decode() for start, end in spans[:, 1:].tolist()]
+
+    def to_bytes(self) -> bytes:
+        rows = np.ascontiguousarray(self.rows).view(np.uint8)
+        return msgspec.msgpack.encode((self.rejected, self.ignored, rows.data, self.labels.data))
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Batch":
+        """Raises ValueError unless `data` came from `to_bytes`."""
+        try:
+            rejected, ignored, rows, labels = _DECODER.decode(data)
+        except msgspec.DecodeError as error:
+            raise ValueError(f"not a batch of events: {error}") from None
+        batch = Batch(np.frombuffer(rows, ROW), np.frombuffer(labels, np.uint8), rejected, ignored)
+        if not _labels_fit(batch.rows, batch.labels):
+            raise ValueError("not a batch of events: its labels do not match its rows")
+        return batch
+
+    @staticmethod
+    def concat(batches: Sequence["Batch"]) -> "Batch":
+        if len(batches) < 2:
+            return batches[0] if batches else Batch()
+        return Batch(
+            np.concatenate([batch.rows.view(np.uint8) for batch in batches]).view(ROW),
+            np.concatenate([batch.labels for batch in batches]),
+            sum(batch.rejected for batch in batches),
+            sum(batch.ignored for batch in batches),
+            [rejection for batch in batches for rejection in batch.rejections],
+        )
+
+
+# Writable buffers, because Numba would compile each kernel again for read-only arrays.
+_DECODER = msgspec.msgpack.Decoder(tuple[int, int, bytearray, bytearray])
+
+
+@inlined
+def copy_bytes(source: np.ndarray, start: int, end: int, out: np.ndarray, at: int) -> int:
+    for offset in range(end - start):
+        out[np.uint64(at + offset)] = source[np.uint64(start + offset)]
+    return at + end - start
+
+
+@kernel
+def _copy_labels(rows: np.ndarray, starts: np.ndarray, labels: np.ndarray, out: np.ndarray) -> None:
+    at = 0
+    for row in range(len(rows)):
+        at = copy_bytes(labels, starts[row], starts[row] + rows[row].label_bytes, out, at)
+
+
+@kernel
+def _drop_target_labels(rows: np.ndarray, mask: np.ndarray, labels: np.ndarray, out: np.ndarray) -> int:
+    at = written = 0
+    for row in range(len(rows)):
+        stop, first = at + rows[row].label_bytes, written
+        while at < stop:
+            tag, _, end = read_label(labels, at)
+            if not (mask[row] and tag in (TARGET_USER, TARGET_NAME)):
+                written = copy_bytes(labels, at, end, out, written)
+            at = end
+        rows[row].label_bytes = written - first
+    return written
+
+
+@kernel
+def _find_labels(rows: np.ndarray, labels: np.ndarray, wanted: int, spans: np.ndarray) -> int:
+    at = found = 0
+    for row in range(len(rows)):
+        stop = at + rows[row].label_bytes
+        while at < stop:
+            tag, start, at = read_label(labels, at)
+            if tag == wanted:
+                spans[found, 0], spans[found, 1], spans[found, 2] = row, start, at
+                found += 1
+    return found
+
+
+@kernel
+def _labels_fit(rows: np.ndarray, labels: np.ndarray) -> bool:
+    at = 0
+    for row in range(len(rows)):
+        stop = at + rows[row].label_bytes
+        while at + LABEL_HEADER <= min(stop, len(labels)):
+            at = read_label(labels, at)[2]
+        if at != stop:
+            return False
+    return at == len(labels)
