@@ -2,7 +2,7 @@
 
 from ...keys import normal_topic
 from ...settings import Settings
-from ..event import Event, Id
+from ..event import MAX_LABEL_BYTES, Event, Id
 from .caching import Memo
 from .entities import hashtags, mentions, split_links
 from .phrases import Phrases
@@ -15,7 +15,7 @@ class TextAnalyser:
     """The result depends on the event and the settings alone, never on other events."""
 
     def __init__(self, settings: Settings) -> None:
-        self._normal_topic = Memo(normal_topic).__getitem__
+        self._normal_topic = Memo(_bounded_topic).__getitem__
         self._normal_url = Memo(normal_url).__getitem__
         self._answered_entities = Memo(_hashtags_and_links)  # one post is answered many times
         self._keywords = Phrases(
@@ -64,6 +64,11 @@ class TextAnalyser:
             found += self._keywords.labels_in(event.target_text)
         if found:
             event.topics = [*(event.topics or ()), *found]
+
+
+def _bounded_topic(topic: str) -> str:
+    """One too long to be kept, however it is composed, is not worth the cost of normalising."""
+    return normal_topic(topic) if len(topic) <= 4 * MAX_LABEL_BYTES else ""
 
 
 def _hashtags_and_links(text: str) -> tuple[list[str], list[str]]:

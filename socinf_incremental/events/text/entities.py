@@ -13,13 +13,15 @@ _IN_LINK = r"""[^\s<>"“”«»…\u3000-\u303f\uff01-\uff1f\p{Extended_Pictogr
 
 _LINK = rf"(?<![A-Za-z0-9])((?:[Hh][Tt][Tt][Pp][Ss]?://|www\.){_IN_LINK}++…?)"
 _BARE_LINK = rf"(?<![\w.@#-])(?:[A-Za-z0-9-]++\.)++[A-Za-z]{{2,}}+/{_IN_LINK}*+"
-_HASHTAG = rf"[#＃](?<![{_LETTER}&].)(?=[\d_]*+\p{{L}})(\w++(?:[·・་־״]\w++)*+)"
+_HASHTAG = rf"[#＃](?<![{_LETTER}&].)(?!x[\dA-Fa-f]++;)(?=[\d_]*+\p{{L}})(\w++(?:[·・་־״]\w++)*+)"
 # After the name, Mastodon's @server or the rest of a Bluesky domain, which is always in lower case.
 _MENTION = (
-    rf"[@＠](?<![{_LETTER}@+-].)"
-    rf"({_LETTER}++(?:(?:[.-]\w++)*+@\w++(?:[.-]\w++)++|(?:(?:-[a-z0-9]++)*+\.[a-z0-9]++\b)++)?+)"
+    rf"[@＠](?<![{_LETTER}@].)"
+    rf"({_LETTER}++(?:(?:[.-]\w++)*+@\w++(?:[.-]\w++)++|(?:(?:-[a-z0-9]++)*+\.[a-z0-9]++\b)++)?+"
+    rf"|(?<!\w.){_UNSPACED}++)"
 )
 _TOKEN = rf"{_LETTER}++|\S"
+_PILED_MARKS = r"(?<=[\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]++"
 
 
 @cache
@@ -54,6 +56,11 @@ def hashtags(prose: str) -> list[str]:
 
 def mentions(prose: str) -> list[str]:
     return _compiled(_MENTION).findall(prose) if "@" in prose or "＠" in prose else []
+
+
+def without_piled_marks(text: str) -> str:
+    """Unicode normalisation is quadratic in a run of accents, and no language has 30 on one letter."""
+    return text if len(text) < 1000 or text.isascii() else _compiled(_PILED_MARKS).sub("", text)
 
 
 def tokens(prose: str) -> list[str]:

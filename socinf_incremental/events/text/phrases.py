@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ...keys import normal_topic
-from .entities import split_links, tokens
+from .entities import split_links, tokens, without_piled_marks
 
 _FEW = 32  # up to this many, substring tests rule out a text faster than splitting it into words
 
 
 def _folded(text: str) -> str:
-    return normal_topic(text).replace("’", "'").replace("&amp;", "&")
+    return normal_topic(without_piled_marks(text)).replace("’", "'").replace("&amp;", "&")
 
 
 def _spaced(words: list[str]) -> str:

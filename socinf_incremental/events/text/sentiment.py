@@ -23,7 +23,7 @@ def _emoji_names() -> dict[int, str]:
 
 def level(text: str) -> int:
     """From -2 to 2."""
-    # VADER would spell emoji out itself, but only after the cut, turning a short text into thousands of words.
+    # Emoji are spelled out before the cut, or VADER would turn a short text into thousands of words.
     words = text[:MAX_CHARACTERS].translate(_emoji_names()).split()[:MAX_WORDS]
     compound = _vader().polarity_scores(" ".join(words))["compound"]
     strength = (abs(compound) >= NEUTRAL_BELOW) + (abs(compound) >= STRONG_FROM)

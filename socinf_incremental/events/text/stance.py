@@ -1,4 +1,4 @@
-"""Whether a reply disagrees with what it answers, from the reply alone: a linear model over groups of cues."""
+"""Whether a reply disagrees with what it answers, from the reply alone: a linear model over cues."""
 
 import re
 import tomllib

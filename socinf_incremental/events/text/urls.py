@@ -6,8 +6,9 @@ _PARTS = re.compile(r"(?:(https?)://|(?=www\.))([^/?#]*)([^?#]*)\??([^#]*)", re.
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 _TRACKING = re.compile(
-    r"(?:(?:utm|mtm|pk|hsa|ns|at)_\w+|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|gad_source|srsltid|igsh(?:id)?|mibextid"
-    r"|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|mkt_tok|ref_(?:src|url)|cmpid|[no]cid|smid|smtyp|xtor|wt\.mc_id)(?:=|$)",
+    r"(?:(?:utm|mtm|hsa)_\w+|(?:pk|at|ns)_(?:campaign|source|medium|mchannel|linkname|fee|custom\d)"
+    r"|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|gad_source|srsltid|igsh(?:id)?|mibextid|mc_[ce]id|_ga|_gl"
+    r"|_hs(?:enc|mi)|mkt_tok|ref_(?:src|url)|cmpid|[no]cid|smid|smtyp|xtor|wt\.mc_id)(?:=|$)",
     re.IGNORECASE,
 )
 # Names too short to be taken for tracking anywhere else.

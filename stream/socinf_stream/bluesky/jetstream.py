@@ -87,6 +87,7 @@ class _Subscription:
         self._has_connected = False
         self._overlap: list[tuple[bytes, int | None]] | None = None  # None once past the cursor
         self._overlap_ends = 0.0
+        self._rewind = True
 
     def take(self) -> Frames:
         if self._overlap and time.monotonic() > self._overlap_ends:
@@ -107,6 +108,8 @@ class _Subscription:
                 reason = "the connection was closed"
             except (aiohttp.ClientError, OSError) as error:
                 reason = self._retry_reason(error)
+            # A link that breaks before the repeats are through would never get further with the same rewind.
+            self._rewind, self._overlap = not self._overlap, None
             if self._cursor != cursor:
                 delay = FIRST_RETRY_SECONDS
             log.warning("%s: %s; reconnecting within %g s", self._name, reason, delay)
@@ -136,7 +139,9 @@ class _Subscription:
                 )
 
             try:
-                socket = await connect(None if self._cursor is None else resume_from(self._cursor))
+                socket = await connect(
+                    resume_from(self._cursor) if self._cursor and self._rewind else self._cursor
+                )
             except aiohttp.WSServerHandshakeError as error:
                 if error.status != 400 or self._cursor is None:
                     raise
