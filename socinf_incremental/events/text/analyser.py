@@ -4,7 +4,7 @@ from ...keys import normal_topic
 from ...settings import Settings
 from ..event import MAX_LABEL_BYTES, Event, Id
 from .caching import Memo
-from .entities import hashtags, mentions, split_links
+from .entities import hashtags, links, mentions
 from .phrases import Phrases
 from .signs import sign_rule
 from .track import Track
@@ -17,7 +17,8 @@ class TextAnalyser:
     def __init__(self, settings: Settings) -> None:
         self._normal_topic = Memo(_bounded_topic).__getitem__
         self._normal_url = Memo(normal_url).__getitem__
-        self._answered_entities = Memo(_hashtags_and_links)  # one post is answered many times
+        # One post is answered many times.
+        self._answered_hashtags, self._answered_links = Memo(hashtags), Memo(links)
         self._keywords = Phrases(
             (topic, phrase) for topic, phrases in settings.keywords.items() for phrase in phrases
         )
@@ -45,18 +46,18 @@ class TextAnalyser:
         return None if self._track is None else [*map(self._track.matches, events)]
 
     def _fill_lists(self, event: Event) -> None:
-        prose, links = split_links(event.text or "")
-        answered_tags: list[str] = []
-        if event.target_text and event.type != "tweet":
-            answered_tags, answered_links = self._answered_entities[event.target_text]
-            if event.type == "retweet":
-                links += answered_links
+        text = event.text or ""
+        answered = event.target_text if event.type != "tweet" else None
         if event.topics is None:
-            event.topics = [*hashtags(prose), *answered_tags]
+            event.topics = [*hashtags(text)]
+            if answered:
+                event.topics += self._answered_hashtags[answered]
         if event.urls is None:
-            event.urls = links
+            event.urls = links(text)
+            if answered and event.type == "retweet":
+                event.urls += self._answered_links[answered]
         if event.mentions is None:
-            event.mentions = _others_once(mentions(prose), event)
+            event.mentions = _others_once(mentions(text), event)
 
     def _add_keywords(self, event: Event) -> None:
         found = self._keywords.labels_in(event.text)
@@ -69,11 +70,6 @@ class TextAnalyser:
 def _bounded_topic(topic: str) -> str:
     """One too long to be kept, however it is composed, is not worth the cost of normalising."""
     return normal_topic(topic) if len(topic) <= 4 * MAX_LABEL_BYTES else ""
-
-
-def _hashtags_and_links(text: str) -> tuple[list[str], list[str]]:
-    prose, links = split_links(text)
-    return hashtags(prose), links
 
 
 def _others_once(handles: list[str], author: Event) -> list[Id]:

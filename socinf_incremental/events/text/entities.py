@@ -3,6 +3,7 @@
 Each pattern can start only at the start of a run and never gives characters back, so it takes linear time.
 """
 
+import re
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,9 @@ _IN_LINK = r"""[^\s<>"“”«»…\u3000-\u303f\uff01-\uff1f\p{Extended_Pictogr
 
 _LINK = rf"(?<![A-Za-z0-9])((?:[Hh][Tt][Tt][Pp][Ss]?://|www\.){_IN_LINK}++…?)"
 _BARE_LINK = rf"(?<![\w.@#-])(?:[A-Za-z0-9-]++\.)++[A-Za-z]{{2,}}+/{_IN_LINK}*+"
+_ANY_LINK = f"{_LINK}|{_BARE_LINK}"
+# Only then can a link hold a hashtag or mention, and testing for it is far cheaper than finding the links.
+_MARK_IN_WORD = re.compile(r"[#＃@＠](?<=\S.)")
 _HASHTAG = rf"[#＃](?<![{_LETTER}&].)(?!x[\dA-Fa-f]++;)(?=[\d_]*+\p{{L}})(\w++(?:[·・་־״]\w++)*+)"
 # After the name, Mastodon's @server or the rest of a Bluesky domain, which is always in lower case.
 _MENTION = (
@@ -31,16 +35,11 @@ def _compiled(pattern: str) -> Any:
     return regex.compile(pattern, regex.VERSION1)
 
 
-def split_links(text: str) -> tuple[str, list[str]]:
-    """The text without its links, and those links that are whole and start with a scheme or www."""
-    links = []
-    if "://" in text or "www." in text:
-        parts = _compiled(_LINK).split(text)
-        text = " ".join(parts[::2])
-        links = [_without_punctuation(link) for link in parts[1::2] if link[-1] != "…"]
-    if "/" in text:
-        text = _compiled(_BARE_LINK).sub(" ", text)
-    return text, links
+def links(text: str) -> list[str]:
+    """Those that start with a scheme or www., and were not cut short."""
+    if "://" not in text and "www." not in text:
+        return []
+    return [_without_punctuation(link) for link in _compiled(_LINK).findall(text) if link[-1] != "…"]
 
 
 def _without_punctuation(link: str) -> str:
@@ -50,12 +49,22 @@ def _without_punctuation(link: str) -> str:
     return bare + ")" if unclosed and ")" in link[len(bare) :] else bare
 
 
-def hashtags(prose: str) -> list[str]:
-    return _compiled(_HASHTAG).findall(prose) if "#" in prose or "＃" in prose else []
+def without_links(text: str) -> str:
+    return _compiled(_ANY_LINK).sub(" ", text) if "/" in text or "www." in text else text
 
 
-def mentions(prose: str) -> list[str]:
-    return _compiled(_MENTION).findall(prose) if "@" in prose or "＠" in prose else []
+def hashtags(text: str) -> list[str]:
+    return _outside_links(_HASHTAG, text) if "#" in text or "＃" in text else []
+
+
+def mentions(text: str) -> list[str]:
+    return _outside_links(_MENTION, text) if "@" in text or "＠" in text else []
+
+
+def _outside_links(pattern: str, text: str) -> list[str]:
+    if ("/" in text or "www." in text) and _MARK_IN_WORD.search(text):
+        text = without_links(text)
+    return _compiled(pattern).findall(text)
 
 
 def without_piled_marks(text: str) -> str:

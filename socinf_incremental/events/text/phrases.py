@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ...keys import normal_topic
-from .entities import split_links, tokens, without_piled_marks
+from .entities import tokens, without_links, without_piled_marks
 
 _FEW = 32  # up to this many, substring tests rule out a text faster than splitting it into words
 
@@ -32,7 +32,7 @@ class Phrases:
         text = _folded(text)
         if len(self._by_word) <= _FEW and not any(map(text.__contains__, self._by_word)):
             return []
-        words = tokens(split_links(text)[0])
+        words = tokens(without_links(text))
         spaced = _spaced(words)
         present = sorted(self._by_word.keys() & words)
         return [label for word in present for label, phrase in self._by_word[word] if phrase in spaced]

@@ -65,7 +65,7 @@ def _expanded(phrases: str) -> Iterator[tuple[str, ...]]:
 def _own_words(text: str) -> list[str]:
     """Between a start mark and an end that no phrase runs past."""
     text = text[:MAX_CHARACTERS].lower().replace("'", "").replace("’", "")
-    if "t @" in text or ":" in text or ">" in text or "&gt;" in text:
+    if "t @" in text or "“@" in text or '"@' in text or ">" in text or "&gt;" in text:
         text = _QUOTED.sub(lambda quoted: " " if quoted[0][0] in ">&" else " rt ", text)
     return [_START, *filter(None, _TOKEN.findall(text.lstrip(". "))), ".", ""]
 

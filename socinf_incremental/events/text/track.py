@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ...errors import SettingsError
 from ...keys import normal_topic
 from ..event import FOLLOW, KINDS, Event
-from .entities import mentions, split_links
+from .entities import mentions
 from .phrases import Phrases
 
 _POSTS = KINDS[:FOLLOW]
@@ -54,6 +54,6 @@ class Track:
 
     def _involves_account(self, event: Event) -> bool:
         involved = [event.user, event.name, event.target_user, event.target_name, *(event.mentions or ())]
-        if event.text and "@" in event.text:  # a feed lists mentions by id, so the handle is only in the text
-            involved += mentions(split_links(event.text)[0])
-        return any(str(each).casefold() in self._accounts for each in involved if each is not None)
+        if event.text:  # a feed lists mentions by id, so the handle is only in the text
+            involved += mentions(event.text)
+        return not self._accounts.isdisjoint([str(each).casefold() for each in involved if each is not None])

@@ -88,6 +88,7 @@ class _Subscription:
         self._overlap: list[tuple[bytes, int | None]] | None = None  # None once past the cursor
         self._overlap_ends = 0.0
         self._rewind = True
+        self._received = 0
 
     def take(self) -> Frames:
         if self._overlap and time.monotonic() > self._overlap_ends:
@@ -102,14 +103,15 @@ class _Subscription:
 
         delay = FIRST_RETRY_SECONDS
         while True:
-            cursor = self._cursor
+            cursor, received = self._cursor, self._received
             try:
                 await self._read_connection()
                 reason = "the connection was closed"
             except (aiohttp.ClientError, OSError) as error:
                 reason = self._retry_reason(error)
-            # A link that breaks before the repeats are through would never get further with the same rewind.
-            self._rewind, self._overlap = not self._overlap, None
+            # A link that broke after bringing only repeats might never get further with the same rewind.
+            self._rewind = self._cursor != cursor or self._received == received
+            self._overlap = None
             if self._cursor != cursor:
                 delay = FIRST_RETRY_SECONDS
             log.warning("%s: %s; reconnecting within %g s", self._name, reason, delay)
@@ -157,6 +159,7 @@ class _Subscription:
                 self._receive(message.data)
 
     def _receive(self, frame: bytes) -> None:
+        self._received += 1
         envelope = read_envelope(frame)
         position = envelope.position
         if position is None and envelope.notice:
