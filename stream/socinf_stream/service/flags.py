@@ -1,4 +1,4 @@
-"""The command-line options of the web port, which `serve` and `demo` share."""
+"""Command-line options for running the service."""
 
 import os
 import re
@@ -10,6 +10,7 @@ import click
 from socinf_incremental.errors import SettingsError
 
 from ..cli.options import bundle
+from .logs import configure_logging
 from .options import DEFAULT_PORT
 
 _WEB = (
@@ -24,6 +25,26 @@ _WEB = (
     click.option("--token-file", metavar="FILE", help="Read the token from here, not from SOCINF_TOKEN."),
     click.option("--web/--no-web", default=True, help="Whether to open the web port at all."),
 )
+
+
+_LOGGING = (
+    click.option(
+        "--log-format", type=click.Choice(["text", "json"]), default="text", help="Of standard error."
+    ),
+    click.option("--log-level", type=click.Choice(["debug", "info", "warning", "error"]), default="info"),
+)
+
+
+class _Size(click.ParamType):
+    name = "size"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        match = re.fullmatch(r"(\d+(?:\.\d+)?) *([KMGT])(I?)B?", str(value).upper())
+        size = match and int(float(match[1]) * (1024 if match[3] else 1000) ** " KMGT".index(match[2]))
+        return size or self.fail(f"{value!r} is not a size. Write it like 512MiB or 16GB.")
+
+
+SIZE = _Size()
 
 
 def read_token(token_file: str | None) -> str | None:
@@ -46,5 +67,10 @@ def _finish_web(arguments: dict[str, Any]) -> None:
     }
 
 
+def _finish_logging(arguments: dict[str, Any]) -> None:
+    configure_logging(arguments.pop("log_format"), arguments.pop("log_level"))
+
+
+logging_options = bundle(_LOGGING, _finish_logging)
 # Passes `web`, to be used as `ServiceOptions(**web)`.
 web_options = bundle(_WEB, _finish_web)

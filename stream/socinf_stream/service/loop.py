@@ -15,6 +15,7 @@ from socinf_incremental.monitor import Monitor
 from socinf_incremental.scorer import Scorer
 from socinf_incremental.times import Time
 
+from ..bluesky import Handles
 from .board import Board
 from .errors import LoopStopped, Superseded
 from .inbox import Arrival, Call, Inbox, promise
@@ -25,6 +26,9 @@ from .ticker import Ticker
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+
+# Posts expire only at a tick, so a backlog brings one forward: after this many events, or half a window's.
+MIN_EVENTS_FOR_EARLY_TICK = 1_000_000
 
 
 class ScoringLoop:
@@ -47,17 +51,21 @@ class ScoringLoop:
         board: Board | None = None,
         budget: MemoryBudget | None = None,
         url: str | None = None,
+        handles: Handles | None = None,
     ) -> None:
         self.shard, self.every, self.held = shard, every, held
         self.board = board or Board()
         self.progress = Progress()
         self.opened: Future[dict[str, int]] = promise()  # the stored offsets
         self.finished: Future[None] = promise()  # set once the state folder is free again
-        self._open_scorer, self._publish, self._source_lag, self._url = open_scorer, publish, lag, url
+        self._open_scorer, self._source_lag = open_scorer, lag
+        self._make_ticker = lambda scorer: Ticker(scorer, publish, shard, every, url, handles)
         self._budget = budget or MemoryBudget()
         self._inbox = Inbox()
         self._due = math.inf
         self._last_tick = False
+        self._unticked = 0  # events stored since the last tick
+        self._failure: BaseException | None = None
         self.board.attach(self)
         threading.Thread(target=self._run, name=f"scoring-{shard}", daemon=True).start()
 
@@ -92,14 +100,17 @@ class ScoringLoop:
         return self.finished
 
     def _run(self) -> None:
-        self._failure: BaseException | None = None
         try:
             with self._open_scorer() as self._scorer:
-                self._ticker = Ticker(self._scorer, self._publish, self.shard, self.every, self._url)
+                self._ticker = self._make_ticker(self._scorer)
                 self._measure()
                 self.progress.opened = True
                 self.opened.set_result(dict(self._scorer.offsets))
-                self._work()
+                try:
+                    self._work()
+                except BaseException as error:
+                    self._failure = error  # closing on a full disk fails too, and would hide it
+                    raise
         except BaseException as error:
             self._failure = self._failure or error
         self._inbox.abandon()
@@ -133,18 +144,27 @@ class ScoringLoop:
                 self._answer(call)
             elif closing:
                 break
-            if time.monotonic() >= self._due and not self._inbox.closed:
-                self._tick()
+            if not self._inbox.closed:
+                self._tick_if_due()
         if self._last_tick and not self.held:
+            self._tick()
+
+    def _tick_if_due(self) -> None:
+        early = self._unticked >= max(MIN_EVENTS_FOR_EARLY_TICK, self._scorer.window_events // 2)
+        if early and self.held:
+            self._unticked = 0
+            self._ticker.make_unpublished()
+            self._budget.forecast(self._scorer)
+        elif time.monotonic() >= self._due or (early and self.every):
             self._tick()
 
     def _store(self, arrivals: list[Arrival]) -> None:
         """However many batches came during the last write or tick, they cost one synced write."""
         self._budget.check(self._scorer)
         offsets = {source: offset for each in arrivals for source, offset in each.offsets.items()}
-        self._scorer.add(Batch.concat([each.batch for each in arrivals]), offsets=offsets)
-        if self.every:  # a caller who names each T may yet name an early one
-            self._scorer.trim()
+        batch = Batch.concat([each.batch for each in arrivals])
+        self._scorer.add(batch, offsets=offsets)
+        self._unticked += len(batch)
         self._measure()
         self.progress.fed_at = time.monotonic()
         for each in arrivals:
@@ -160,7 +180,10 @@ class ScoringLoop:
                     raise
 
     def _tick(self, at: Time | None = None) -> Tick:
-        started, lag, self.held = time.monotonic(), self.lag, False
+        started, lag = time.monotonic(), self.lag
+        if self.held:
+            self.progress.published_at, self.held = started, False
+        self._unticked = 0
         try:
             tick = self._ticker.make(at, lag)
             made = time.monotonic()

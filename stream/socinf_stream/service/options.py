@@ -14,4 +14,5 @@ class ServiceOptions:
     token: str | None = field(default=None, repr=False)
     advertise: str | None = None  # the URL at which other workers reach this one
     memory_budget: int | None = None  # bytes; None: most of what the machine or container has
+    handles_api: str | None = None  # where to look up Bluesky handles; None: nowhere
     stall_after: float = 600.0  # seconds without progress, beyond `every`, before /healthz fails

@@ -17,7 +17,7 @@ class Outbox:
         self._shelf = scorer.shelf("outbox")
 
     def stage(self, keys: Collection[str], alerts: Sequence[Alert]) -> tuple[list[str], list[Alert]]:
-        """Record a tick before it is sent. Returns every tombstone and alert not yet known to be delivered."""
+        """Record a tick before it is sent. Returns each tombstone and alert that is still owed."""
         out_there = {*msgspec.json.decode(self._shelf.get("keys", b"[]"), type=list[str]), *keys}
         unsent = msgspec.json.decode(self._shelf.get("alerts", b"[]"), type=list[Alert])
         unsent = [*unsent, *alerts][-MAX_UNSENT_ALERTS:]

@@ -1,5 +1,6 @@
 """One process's service: its scoring loops, their board, the web port, and a way to stop."""
 
+import logging
 import signal
 import threading
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import Self
 from socinf_incremental.scorer import Scorer
 from socinf_incremental.settings import Settings
 
+from ..bluesky import Handles
 from .board import Board
 from .health import Health
 from .inbox import promise
@@ -19,9 +21,11 @@ from .memory import MemoryBudget
 from .options import ServiceOptions
 from .tick import UNSHARDED, Tick
 
+log = logging.getLogger(__name__)
+
 
 class Service:
-    """A context manager. Entering binds the web port; leaving stops every loop and raises the first failure."""
+    """Entering binds the web port. Leaving stops every loop, and raises the first failure."""
 
     def __init__(self, options: ServiceOptions) -> None:
         self.options = options
@@ -30,14 +34,18 @@ class Service:
         self.stopping: Future[None] = promise()  # set by a signal, `stop`, or a loop's failure
         self.health = Health(self.board, self.stopping, options.stall_after)
         self.url: str | None = None
-        self._failure: BaseException | None = None
+        self.failure: BaseException | None = None
         self._cleanup = ExitStack()
+        self._handles = Handles(options.handles_api) if options.handles_api else None
+        if self._handles:
+            self._cleanup.callback(self._handles.close)
 
     def __enter__(self) -> Self:
         if self.options.port is not None:
             from .server import WebServer  # aiohttp is slow to import
 
             self.url = self._cleanup.enter_context(WebServer(self)).url
+            log.info("serving the dashboard and API", extra={"url": self.url})
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -45,7 +53,7 @@ class Service:
             self.stop()
             stopping = [loop.stop() for loop in self.board.loops.values()]
             wait(stopping)
-        for failure in (self._failure, *(each.exception() for each in stopping)):
+        for failure in (self.failure, *(each.exception() for each in stopping)):
             if failure:
                 raise failure from None
 
@@ -70,13 +78,14 @@ class Service:
             board=self.board,
             budget=self.budget,
             url=self.options.advertise or self.url,
+            handles=self._handles,
         )
         loop.finished.add_done_callback(lambda ended: ended.exception() and self.stop(ended.exception()))
         return loop
 
     def stop(self, failure: BaseException | None = None) -> None:
         """Ask whoever waits on `stopping` to finish. Safe from any thread."""
-        self._failure = self._failure or failure
+        self.failure = self.failure or failure
         with suppress(InvalidStateError):
             self.stopping.set_result(None)
 

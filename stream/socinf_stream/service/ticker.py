@@ -4,11 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 
-from socinf_incremental.monitor import Monitor
+from socinf_incremental.monitor import Alert, Monitor
 from socinf_incremental.rankings import Rankings
 from socinf_incremental.scorer import Scorer
 from socinf_incremental.times import Time, format_time
 
+from ..bluesky import Handles
 from .errors import PublishError
 from .outbox import Outbox
 from .tick import Status, Tick
@@ -24,24 +25,33 @@ class Ticker:
         shard: str,
         every: float | None,
         url: str | None,
+        handles: Handles | None,
     ) -> None:
         self.monitor = Monitor(scorer)
         self._scorer = scorer
         self._outbox = Outbox(scorer)
-        self._publish = publish
+        self._publish, self._handles = publish, handles
         self._shard, self._every, self._url = shard, every, url
         self._records = scorer.accounting.total
         self._lag: int | None = None
 
     def make(self, at: Time | None, lag: int | None) -> Tick:
+        before = self._scorer.rankings
         rankings = self._scorer.refresh(at, caught_up=self._caught_up(lag))
         refreshed = time.perf_counter()
-        alerts = self.monitor.observe(rankings)
-        send = rankings.changed or self._outbox.behind
+        alerts = self._observe(rankings)
+        send = rankings.changed or self._outbox.behind or not before or before.caught_up != rankings.caught_up
         messages = {key: ranking.message() for key, ranking in rankings.items()} if send else {}
+        if self._handles and send:
+            messages = dict(zip(messages, self._handles.fill(messages.values()), strict=True))
         dropped, alerts = self._outbox.stage(list(rankings), alerts)
         timings = rankings.timings | {"monitor": time.perf_counter() - refreshed}
         return Tick(messages, dropped, alerts, self._status(rankings, send, lag, timings))
+
+    def make_unpublished(self) -> None:
+        """While publishing is held back, old posts must still expire and erased accounts still go."""
+        self._outbox.behind = True
+        self._observe(self._scorer.refresh(caught_up=False))
 
     def send(self, tick: Tick) -> bool:
         try:
@@ -51,6 +61,11 @@ class Ticker:
             return False
         self._outbox.delivered(tick.status.keys)
         return True
+
+    def _observe(self, rankings: Rankings) -> list[Alert]:
+        if self._handles and rankings.erasures:
+            self._handles.drop(lambda user: self._scorer.erased_until(user) is not None)
+        return self.monitor.observe(rankings)
 
     def _caught_up(self, lag: int | None) -> bool:
         """Whether the backlog is under what both arrived and was scored since the last tick."""

@@ -1,0 +1,134 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from socinf_incremental.errors import SettingsError
+from socinf_incremental.times import SECOND, parse_duration
+
+from ... import bluesky
+from ...kafka.options import kafka_serve_options
+from ...service.flags import SIZE, logging_options, web_options
+from ...service.options import ServiceOptions
+from ..options import DURATION, input_options, settings_options, writer_options
+from ..output import RankingWriter
+from ..reading import RejectionLog, accounting_line, require_records
+from ..terminal import announce_compile, note
+
+if TYPE_CHECKING:
+    from socinf_incremental import Settings
+    from socinf_incremental.events.options import ReadOptions
+
+    from ...kafka.cluster import Cluster
+    from ...service.runner import Service
+
+
+@click.command()
+@click.argument("sources", metavar="[FILE|-|URL]...", nargs=-1, type=click.Path())
+@click.option("--state", metavar="DIR", type=Path, help="Keep the window here, and resume from it.")
+@click.option("--every", type=DURATION, default="60s", show_default=True, help="Wall time between ticks.")
+@kafka_serve_options
+@settings_options
+@writer_options
+@input_options
+@web_options
+@click.option("--advertise", metavar="URL", help="Where other workers reach this one's web port.")
+@click.option("--memory-budget", type=SIZE, help="Stop at this much memory.  [default: 80% of what there is]")
+@click.option(
+    "--handles/--no-handles", default=None, help="Look up Bluesky handles.  [default: with a Jetstream URL]"
+)
+@click.option("--handles-api", metavar="URL", default=bluesky.PUBLIC_API, help="Where to look them up.")
+@logging_options
+def command(
+    sources: tuple[str, ...],
+    state: Path | None,
+    every: str,
+    cluster: "Cluster | None",
+    shards: bool,
+    session_timeout: float,
+    settings: "Settings",
+    writer: RankingWriter,
+    read_options: "ReadOptions",
+    strict: bool,
+    web: dict[str, Any],
+    advertise: str | None,
+    memory_budget: int | None,
+    handles: bool | None,
+    handles_api: str,
+) -> None:
+    """Keep rankings current, and serve the dashboard and API.
+
+    With --broker, events come from Kafka and rankings go to it. Given files, - or a Jetstream URL, it runs
+    embedded, prints each tick, and ends when they do.
+
+    \b
+    Examples:
+      socinf serve examples/conversation.jsonl --state state
+      socinf serve wss://jetstream2.us-east.bsky.network/subscribe --track '#science' --state science
+      socinf serve --broker localhost:9092 --state /var/lib/socinf
+    """
+    if bool(cluster) == bool(sources):
+        raise SettingsError(
+            "give either --broker HOST:PORT, or files, - or a Jetstream URL. `socinf feed` sends files to a broker."
+        )
+    if cluster and not state:
+        raise SettingsError("--broker needs --state DIR, the folder in which this worker keeps its window.")
+    if shards and not cluster:
+        raise SettingsError("--shards shares work between Kafka workers, so it needs --broker.")
+    live = any(map(bluesky.is_jetstream, sources))
+    options = ServiceOptions(
+        every=parse_duration(every) / SECOND,
+        advertise=advertise,
+        memory_budget=memory_budget,
+        handles_api=handles_api if (live if handles is None else handles) else None,
+        **web,
+    )
+    if live or handles:
+        settings = bluesky.with_tracked_ids(settings, options.handles_api)
+    from ...service.runner import Service
+
+    with Service(options) as service:
+        announce_compile()
+        service.stop_on_signals()
+        if cluster and state:
+            from ...kafka.worker import serve
+
+            serve(
+                service,
+                settings,
+                read_options,
+                state,
+                cluster=cluster,
+                shards=shards,
+                session_timeout=session_timeout,
+            )
+        else:
+            _serve_embedded(service, sources, settings, read_options, state, writer, strict)
+
+
+def _serve_embedded(
+    service: "Service",
+    sources: tuple[str, ...],
+    settings: "Settings",
+    read_options: "ReadOptions",
+    state: Path | None,
+    writer: RankingWriter,
+    strict: bool,
+) -> None:
+    from ...service.embedded.run import run_embedded
+
+    before, after = run_embedded(
+        service,
+        sources,
+        settings,
+        read_options,
+        state=state,
+        publish=lambda tick: writer.write(tick.messages.values()),
+        report=RejectionLog().report,
+    )
+    if not service.stopping.done():
+        require_records(after)
+    status = next(iter(service.board.snapshot.statuses.values()), None)
+    note(accounting_line(after, status and status.window_events))
+    if strict and after.rejected > before.rejected:
+        click.get_current_context().exit(1)

@@ -1,0 +1,86 @@
+"""Runs the sources against one loop until they end or the service is stopped."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from pathlib import Path
+
+from socinf_incremental.events.accounting import Accounting, Rejection
+from socinf_incremental.events.decoder import Decoder
+from socinf_incremental.events.options import ReadOptions
+from socinf_incremental.settings import Settings
+
+from ..errors import LoopStopped
+from ..inbox import promise
+from ..loop import ScoringLoop
+from ..runner import Service
+from ..tick import Tick
+from .sources import Intake, Source, sources_of
+
+
+def run_embedded(
+    service: Service,
+    names: Sequence[str],
+    settings: Settings,
+    read_options: ReadOptions,
+    *,
+    state: Path | None,
+    publish: Callable[[Tick], object],
+    report: Callable[[Sequence[Rejection]], None],
+) -> tuple[Accounting, Accounting]:
+    """Reads the files first, since `track` depends on order, and then the live sources side by side.
+
+    Returns the accounting before and after.
+    """
+    files, live = sources_of(names)
+
+    def lag() -> int | None:
+        behind = files.lag()
+        return None if behind is None else behind + sum(source.lag() or 0 for source in live)
+
+    loop = service.start_loop(settings, state, publish, lag=lag)
+    offsets = loop.opened.result()
+    before = loop.progress.accounting
+    intake = Intake(loop, offsets if state else None, threading.Event(), report)
+
+    def run_all(sources: Sequence[Source]) -> None:
+        running = {_start(service, each, intake, Decoder(settings, read_options)): each for each in sources}
+        for ended in running:
+            wait([ended, service.stopping], return_when=FIRST_COMPLETED)
+        if service.stopping.done():
+            intake.stop.set()
+            wait([ended for ended, source in running.items() if source.interruptible])
+
+    run_all([files])
+    if live and not service.stopping.done():
+        if _has_records(loop):
+            loop.tick()  # what is already known need not wait for the first interval
+        run_all(live)
+    loop.stop(last_tick=not service.failure and _has_records(loop)).result()
+    if service.failure:
+        raise service.failure
+    return before, loop.progress.accounting
+
+
+def _has_records(loop: ScoringLoop) -> bool:
+    try:
+        return loop.call(lambda scorer: scorer.accounting.total > scorer.accounting.rejected).result()
+    except LoopStopped:
+        return False
+
+
+def _start(service: Service, source: Source, intake: Intake, decoder: Decoder) -> Future[None]:
+    ended: Future[None] = promise()
+
+    def run() -> None:
+        try:
+            source.run(intake, decoder)
+        except LoopStopped:
+            pass  # the loop reports its own reason
+        except Exception as error:
+            service.stop(error)
+        ended.set_result(None)
+
+    # Not a pool's thread: the interpreter would wait at exit for one that is blocked on a pipe.
+    threading.Thread(target=run, name="source", daemon=True).start()
+    return ended

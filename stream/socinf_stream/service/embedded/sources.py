@@ -1,0 +1,140 @@
+"""Each source runs on a thread of its own, decoding while the loop stores and ticks."""
+
+import logging
+import os
+import stat
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from socinf_incremental.events.accounting import Rejection
+from socinf_incremental.events.batch import Batch
+from socinf_incremental.events.decoder import Decoder
+from socinf_incremental.events.files import read_batches
+
+from ... import bluesky
+from ..loop import ScoringLoop
+from .bookmark import Bookmark
+
+log = logging.getLogger(__name__)
+
+QUIET_SECONDS = 2.0  # a server that sends nothing for this long has no backlog
+
+
+@dataclass
+class Intake:
+    """What every source needs of the run."""
+
+    loop: ScoringLoop
+    stored: Mapping[str, int] | None  # offsets; None without a state folder
+    stop: threading.Event
+    report: Callable[[Sequence[Rejection]], None]
+
+    def submit(self, batch: Batch, offsets: Mapping[str, int] | None = None) -> None:
+        self.report(batch.rejections)
+        self.loop.submit(batch, offsets)
+
+
+class Source(ABC):
+    interruptible = True  # whether `run` returns soon after `stop` is set
+
+    def lag(self) -> int | None:
+        return 0
+
+    @abstractmethod
+    def run(self, intake: Intake, decoder: Decoder) -> None: ...
+
+
+class Files(Source):
+    """Regular files, one after another, each from where the last run left it."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = list({os.path.realpath(path): path for path in paths}.values())
+        self._lag: int | None = None
+
+    def lag(self) -> int | None:
+        return self._lag
+
+    def run(self, intake: Intake, decoder: Decoder) -> None:
+        sizes = [os.stat(path).st_size for path in self._paths]
+        for index, path in enumerate(self._paths):
+            if not self._read(path, intake, decoder, bytes_left=sum(sizes[index:])):
+                return
+        self._lag = 0
+
+    def _read(self, path: str, intake: Intake, decoder: Decoder, bytes_left: int) -> bool:
+        """Returns whether it reached the end."""
+        mark = None if intake.stored is None else Bookmark(path, intake.stored)
+        if mark and mark.finished:
+            return True
+        if mark and mark.replaced:
+            log.warning(
+                "the file has been replaced or edited, so it is read from its start", extra={"file": path}
+            )
+        position, bytes_before = mark.start if mark else 0, 0
+        for batch, position, bytes_read in read_batches(path, decoder, start=position):  # noqa: B020
+            if intake.stop.is_set():
+                return False
+            intake.submit(batch, mark and mark.offsets(position))
+            if bytes_read > bytes_before:
+                self._lag = max(1, len(batch) * (bytes_left - bytes_read) // (bytes_read - bytes_before))
+            bytes_before = bytes_read
+        if mark:
+            intake.submit(decoder.decode([]), mark.offsets(position, finished=True))
+        return True
+
+
+class Pipe(Source):
+    """Standard input or a named pipe: there is no going back in one, so it has no offset."""
+
+    interruptible = False
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def run(self, intake: Intake, decoder: Decoder) -> None:
+        for chunk in read_batches(self._path, decoder):
+            intake.submit(chunk.batch)
+
+
+class Jetstream(Source):
+    def __init__(self, url: str) -> None:
+        self._url, self._name = url, bluesky.cursor_name(url)
+        self._lag = 0
+        self._waiting_since: float | None = None
+
+    def lag(self) -> int:
+        since = self._waiting_since
+        return 0 if since and time.monotonic() - since > QUIET_SECONDS else self._lag
+
+    def run(self, intake: Intake, decoder: Decoder) -> None:
+        received = 0
+        for frames, cursor, gap in bluesky.follow(
+            self._url, (intake.stored or {}).get(self._name), intake.stop
+        ):
+            self._waiting_since = None
+            if gap:  # before the cursor moves past it, or a crash would hide it
+                intake.loop.call(lambda scorer: scorer.mark_gap()).result()
+            batch = decoder.records(frames, self._name, range(received + 1, received + len(frames) + 1))
+            received += len(frames)
+            if len(batch):
+                first, last = int(batch.time.min()), int(batch.time.max())
+                behind = time.time() * 1000 - last - QUIET_SECONDS * 1000
+                self._lag = max(0, int(behind * len(frames) / max(last - first, 1000)))
+            intake.submit(batch, None if cursor is None else {self._name: cursor})
+            self._waiting_since = time.monotonic()
+
+
+def sources_of(names: Sequence[str]) -> tuple[Files, list[Source]]:
+    """The regular files, and the live sources. Fails on a missing file before anything is started."""
+    files, live = [], list[Source]()
+    for name in dict.fromkeys(names):
+        if bluesky.is_jetstream(name):
+            live.append(Jetstream(name))
+        elif name == "-" or not stat.S_ISREG(os.stat(name).st_mode):
+            live.append(Pipe(name))
+        else:
+            files.append(name)
+    return Files(files), live
