@@ -5,7 +5,8 @@ from contextlib import closing
 import pytest
 
 from socinf_incremental.errors import InputError, SettingsError
-from socinf_stream.bluesky import Frames, cursor_name, follow, jetstream
+from socinf_stream.bluesky import Frames, cursor_name, follow, subscription
+from socinf_stream.bluesky.address import COLLECTIONS
 from tests.support.bluesky import V1, V2, post, wait_until
 
 both_versions = pytest.mark.parametrize("path", [V1, V2], ids=["v1", "v2"])
@@ -61,13 +62,13 @@ def test_v1_frames_dated_at_or_before_the_cursor_are_not_lost(server):
 
 
 def test_nothing_is_dropped_when_the_cursors_own_frame_never_comes(server, monkeypatch):
-    monkeypatch.setattr(jetstream, "OVERLAP_SECONDS", 0.05)
+    monkeypatch.setattr(subscription, "OVERLAP_SECONDS", 0.05)
     server.publish(*posts(6))
     assert read_all(server, V1, server.events[2][0] + 1).frames == server.frames()
 
 
 def test_a_server_that_restarted_its_numbering_is_still_followed(server, monkeypatch):
-    monkeypatch.setattr(jetstream, "OVERLAP_SECONDS", 0.05)
+    monkeypatch.setattr(subscription, "OVERLAP_SECONDS", 0.05)
     server.publish(post("ada", 0))
     stream = follow(server.url(V2), 5000)
     threading.Thread(
@@ -107,7 +108,7 @@ def test_only_what_is_scored_is_asked_for_unless_the_address_says_otherwise(serv
     with closing(follow(server.url("?wantedCollections=app.bsky.feed.post&compress=true"))) as stream:
         next(stream)
     v1, v2, own = server.subscriptions
-    assert v1.getall("wantedCollections") == v2.getall("collections") == jetstream.COLLECTIONS
+    assert v1.getall("wantedCollections") == v2.getall("collections") == COLLECTIONS
     assert own.getall("wantedCollections") == ["app.bsky.feed.post"]
     assert "compress" not in own
 

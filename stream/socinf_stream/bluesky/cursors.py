@@ -3,10 +3,18 @@
 A cursor is the position of the last frame handed on: its `seq` in v2, its `time_us` in v1.
 """
 
+from typing import NamedTuple
+
 import msgspec
 
 EARLIEST_TIME = 10**15  # Jetstream reads a smaller cursor as a `seq`, and any other as microseconds
 REWIND_US = 5_000_000  # v1 times are not in order, so a frame sent after the cursor's may be dated before it
+
+
+class Frames(NamedTuple):
+    frames: list[bytes]
+    cursor: int | None  # store it with the frames, and pass it to `follow` to go on after them
+    gap: bool  # the server no longer had some events that came before these
 
 
 class _Payload(msgspec.Struct):

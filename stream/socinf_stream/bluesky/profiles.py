@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from http.client import HTTPException
 from urllib.parse import urlencode
-from urllib.request import Request, urlopen
 
 import msgspec
 
@@ -37,6 +35,9 @@ def checked_api(api: str) -> str:
 
 def fetch_handles(api: str, accounts: Sequence[str]) -> dict[str, str]:
     """The handle of each account that has a valid one, by DID. Accounts are given by DID or by handle."""
+    from http.client import HTTPException  # slow to import, and `socinf --help` loads this module
+    from urllib.request import Request, urlopen
+
     query = urlencode({"actors": accounts}, doseq=True)
     request = Request(f"{api}/xrpc/app.bsky.actor.getProfiles?{query}", headers={"User-Agent": "socinf"})
     try:

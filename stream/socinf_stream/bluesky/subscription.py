@@ -1,4 +1,4 @@
-"""Following a Jetstream across lost connections and restarts."""
+"""One Jetstream subscription, kept up across lost connections."""
 
 import asyncio
 import logging
@@ -6,15 +6,15 @@ import random
 import threading
 import time
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
-from urllib.parse import parse_qs, urlencode, urlsplit
+from typing import Literal
 
-from socinf_incremental.errors import InputError, SettingsError
+import aiohttp
 
-from .cursors import EARLIEST_TIME, is_beyond, read_envelope, resume_from
+from socinf_incremental.errors import InputError
 
-COLLECTIONS = ["app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow"]
-MAX_FRAME_BYTES = 16 << 20
+from .address import MAX_FRAME_BYTES, cursor_name, subscription_url
+from .cursors import EARLIEST_TIME, Frames, is_beyond, read_envelope, resume_from
+
 GATHER_SECONDS = 0.2
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 30.0
@@ -24,55 +24,7 @@ OVERLAP_SECONDS = 3.0
 log = logging.getLogger(__name__)
 
 
-class Frames(NamedTuple):
-    frames: list[bytes]
-    cursor: int | None  # store it with the frames, and pass it to `follow` to go on after them
-    gap: bool  # the server no longer had some events that came before these
-
-
-def is_jetstream(source: str) -> bool:
-    return source.lower().startswith(("ws://", "wss://"))
-
-
-def cursor_name(url: str) -> str:
-    """The name to store a cursor under: a position means nothing on another server or endpoint."""
-    return "jetstream:" + _subscription_url(url, None).partition("?")[0].rpartition("@")[2].split("://")[-1]
-
-
-def follow(url: str, cursor: int | None = None, stop: threading.Event | None = None) -> Iterator[Frames]:
-    """Yields what has arrived, a few times a second, until `stop` is set or the iterator is closed.
-
-    Nothing is read while the caller is busy, so a slow caller holds the server back and memory stays flat.
-    """
-    subscription = _Subscription(url, cursor)
-    with asyncio.Runner() as runner:
-        task = runner.get_loop().create_task(subscription.run())
-        while stop is None or not stop.is_set():
-            runner.run(asyncio.wait([task], timeout=GATHER_SECONDS))
-            if (arrived := subscription.take()).frames:
-                yield arrived
-            if task.done():
-                task.result()
-
-
-def _subscription_url(url: str, cursor: int | None) -> str:
-    try:
-        parts = urlsplit(url)
-        if not parts.hostname or parts.port == 0:
-            raise ValueError("it names no server")
-    except ValueError as error:
-        raise SettingsError(f"{url!r} is no Jetstream address: {error}. Give wss://HOST/subscribe.") from None
-    query = parse_qs(parts.query)
-    for needs_more_of_the_client in ("compress", "zstdDictionary", "requireHello"):
-        query.pop(needs_more_of_the_client, None)
-    query.setdefault("collections" if "/xrpc/" in parts.path else "wantedCollections", COLLECTIONS)
-    query["maxMessageSizeBytes"] = [str(MAX_FRAME_BYTES)]
-    if cursor is not None:
-        query["cursor"] = [str(cursor)]
-    return parts._replace(path=parts.path.rstrip("/") or "/subscribe", query=urlencode(query, True)).geturl()
-
-
-class _Subscription:
+class Subscription:
     """A resumed stream starts with frames that were already handed on. They are held until the cursor's own
     frame shows them to be repeats. If it never comes they are passed on: a repeat is only a duplicate to the
     scorer, but a dropped frame would be lost.
@@ -90,7 +42,17 @@ class _Subscription:
         self._rewind = True
         self._received = 0
 
-    def take(self) -> Frames:
+    def arrivals(self, stop: threading.Event) -> Iterator[Frames]:
+        with asyncio.Runner() as runner:
+            task = runner.get_loop().create_task(self._keep_connected())
+            while not stop.is_set():
+                runner.run(asyncio.wait([task], timeout=GATHER_SECONDS))
+                if (arrived := self._take()).frames:
+                    yield arrived
+                if task.done():
+                    task.result()
+
+    def _take(self) -> Frames:
         if self._overlap and time.monotonic() > self._overlap_ends:
             self._pass_overlap()
         taken = Frames(self._frames, self._cursor, self._gap)
@@ -98,9 +60,7 @@ class _Subscription:
             self._frames, self._gap = [], False
         return taken
 
-    async def run(self) -> None:
-        import aiohttp
-
+    async def _keep_connected(self) -> None:
         delay = FIRST_RETRY_SECONDS
         while True:
             cursor, received = self._cursor, self._received
@@ -130,12 +90,10 @@ class _Subscription:
         ) from None
 
     async def _read_connection(self) -> None:
-        import aiohttp
-
         async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(PATIENCE_SECONDS)) as session:
 
-            async def connect(cursor: int | None) -> "aiohttp.ClientWebSocketResponse[Literal[False]]":
-                url = _subscription_url(self._url, cursor)
+            async def connect(cursor: int | None) -> aiohttp.ClientWebSocketResponse[Literal[False]]:
+                url = subscription_url(self._url, cursor)
                 return await session.ws_connect(
                     url, heartbeat=PATIENCE_SECONDS, max_msg_size=MAX_FRAME_BYTES + 1, decode_text=False
                 )
