@@ -1,0 +1,96 @@
+"""Runs what the manual and the help tell people to type, from a folder that holds a copy of examples/.
+
+A page's blocks run in order and share the folder and Python's variables. A block is left out if the line
+before it is `<!-- not run: reason -->`.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from socinf_stream.cli.main import COMMANDS
+from tests.support.command import ROOT, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"(<!-- not run: .+ -->\s*\n)?^( *)```(\w*)\n((?s:.*?))^\2```$", re.MULTILINE)
+NEEDS_A_SHELL = re.compile(r"[|<>&;$*`~]")
+NEEDS_A_SERVER = re.compile(r"--broker|wss?://")
+
+
+def page_name(page):
+    return str(page.relative_to(ROOT))
+
+
+def runnable_blocks(page):
+    found = BLOCK.findall(page.read_text("utf-8"))
+    return [
+        (kind, textwrap.dedent(code))
+        for skip, _, kind, code in found
+        if kind in ("sh", "python") and not skip
+    ]
+
+
+def commands_in(script):
+    lines = script.replace("\\\n", " ").splitlines()
+    return [line.strip() for line in lines if line.strip() and not line.lstrip().startswith("#")]
+
+
+def run_script(script):
+    """Plain `socinf` commands run in this process, which saves each a start."""
+    commands = commands_in(script)
+    if all(line.startswith("socinf ") and not NEEDS_A_SHELL.search(line) for line in commands):
+        for line in commands:
+            run(*shlex.split(line, comments=True)[1:])
+        return
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-euc", script],
+        env=os.environ | {"PATH": path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    # The status alone would miss a failure early in a pipeline.
+    failed = "Traceback" in done.stderr or ("Error: " in done.stderr and "||" not in script)
+    assert done.returncode == 0 and not failed, f"{script}\n{done.stderr}"
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+@pytest.mark.parametrize("page", list(filter(runnable_blocks, PAGES)), ids=page_name)
+def test_the_blocks_of_a_page_run(page, scratch):
+    variables = {"__name__": "__main__"}
+    for kind, code in runnable_blocks(page):
+        if kind == "sh":
+            run_script(code)
+        else:
+            exec(compile(code, page_name(page), "exec"), variables)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
+def test_the_links_of_a_page_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_help_of_a_command_has_examples_that_run(command, scratch):
+    section = re.search(r"Examples?:\n(.*?)\n\n", run(command, "--help").stdout, re.DOTALL)
+    assert section and f"socinf {command}" in section[1]
+    for example in commands_in(section[1]):
+        if not NEEDS_A_SERVER.search(example):
+            run_script(example)
