@@ -42,7 +42,7 @@ def _read_items(items: list[Any], reader: JsonReader, first: int) -> Parsed:
     """Objects are written as JSON, so that they are checked exactly as a file's records are."""
     if set(map(type, items)) <= {dict, Event}:
         try:
-            return reader.lines(_ENCODER.encode_lines(items), SOURCE, first)
+            return reader.lines(_ENCODER.encode_lines(items), SOURCE, first=first)
         except _UNWRITABLE:
             pass
     records, faults = [], []

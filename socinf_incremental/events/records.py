@@ -53,13 +53,13 @@ class JsonReader:
                 done += len(skipped)
             if done < start or not block:
                 continue
-            parsed = self.lines(block, source, done + 1)
+            parsed = self.lines(block, source, first=done + 1)
             done = parsed.position
             if parsed.rejections and not block.endswith(b"\n"):
                 parsed.position -= 1  # its writer may yet finish the line
             yield parsed
 
-    def lines(self, block: bytes, source: str, first: int, places: Sequence[int] | None = None) -> Parsed:
+    def lines(self, block: bytes, source: str, places: Sequence[int] | None = None, first: int = 1) -> Parsed:
         """Whole lines, which are at `places` or else numbered from `first`."""
         block = block if block.endswith(b"\n") else block + b"\n"
         data = np.frombuffer(block, np.uint8)

@@ -1,0 +1,117 @@
+"""CSV, TSV and whitespace-separated text, including SNAP's activity logs."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import polars as pl
+
+from ...errors import InputError
+from ..options import ReadOptions
+from ..parsed import Parsed
+from ..streams import whole_lines
+from .layout import Layout, by_header, given_columns, is_header, make_layout, no_header
+from .rows import read_rows
+from .splitting import split_rows
+
+_DELIMITERS = {"auto": "\t,;| ", "csv": ",;", "tsv": "\t", "snap": "\t "}
+_SNAP_ACTIVITY = ["user", "target_user", "time", "type"]
+_MISSING = ["NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>", "NaT"]
+_FREE_TEXT = ("text", "target_text", "topics")
+_MAX_TITLE_ROWS = 10
+
+
+class _Start(NamedTuple):
+    delimiter: str
+    header: list[str]
+    first_row: list[str]
+    lines: int  # before the first row
+
+
+def read_delimited(
+    blocks: Iterator[bytes], source: str, options: ReadOptions, start: int, limit: int
+) -> Iterator[Parsed]:
+    head = next(blocks)
+    blocks = chain([head], blocks)
+    if b"\n" not in head:  # Excel for Mac ends lines with CR alone
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
+    texts = (block.decode(errors="replace") for block in whole_lines(blocks, limit))
+    comment, lines_done = "", 0
+    for text in texts:
+        lines = text.removesuffix("\n").split("\n")
+        for number, line in enumerate(lines):
+            if line.startswith("#"):
+                comment = line if line.strip("#\r ") else comment
+            elif line.strip(",;\t\r "):
+                found = _find_start(lines[number:], comment, source, options)
+                layout = make_layout(found.header, found.first_row, source, options)
+                skipped = number + found.lines
+                rest = chain(["".join(text.split("\n", skipped)[skipped:])], texts)
+                frames = split_rows(rest, found.delimiter, lines_done + skipped, limit)
+                named = (_name_cells(frame, found, layout) for frame in frames)
+                yield from read_rows(named, layout, source, options, start)
+                return
+        lines_done += len(lines)
+
+
+def _find_start(lines: list[str], comment: str, source: str, options: ReadOptions) -> _Start:
+    delimiters = _DELIMITERS[options.input_format]
+    if options.input_format == "snap":
+        return _Start(" ", _SNAP_ACTIVITY, [], 0)
+    for delimiter in delimiters:
+        for number, line in enumerate(islice(lines, _MAX_TITLE_ROWS)):
+            row = _cells(line, delimiter)
+            if is_header(row, options) and (delimiter != " " or not re.search("[\t,;]", "".join(lines[:3])) or "\t" in line):
+                return _Start(delimiter, row, _cells("".join(lines[number + 1 : number + 2]), delimiter), number + 1)
+            if sum(map(bool, row)) > 1 and not line.startswith("#"):
+                break  # not a title
+    delimiter = next((each for each in delimiters if each in lines[0]), delimiters[0])
+    row = _cells(lines[0], delimiter)
+    given = given_columns(options)
+    if len(given) == len(row):
+        # A header that names too little to stand alone is still not a row.
+        is_named = 2 * len(by_header(row, options)) >= len(row)
+        return _Start(delimiter, given, row, int(is_named))
+    sample = (_cells(line, delimiter) for line in islice(lines, _MAX_TITLE_ROWS))
+    if any(len(each) == 4 and each[3] in ("RT", "RE", "MT") for each in sample):
+        return _Start(delimiter, _SNAP_ACTIVITY, row, 0)
+    for header in (_cells(comment.lstrip("#"), delimiter), comment.lstrip("#").split()):  # as SNAP writes it
+        if len(header) == len(row) and is_header(header, options):
+            return _Start(delimiter, header, row, 0)
+    if given:
+        raise InputError(
+            f"--columns names {len(given)} columns, but {source} has {len(row)}. Name each, with _ for one to skip."
+        )
+    raise no_header(row, source)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    line = line[:65_536].replace("\r", "")
+    if delimiter == " ":
+        line = line.replace("\t", " ").strip()
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+
+
+def _name_cells(frame: pl.DataFrame, found: _Start, layout: Layout) -> pl.DataFrame:
+    cells, width = pl.col("cells"), len(found.header)
+    count = cells.list.len()
+    is_comment = pl.col("hashed")
+    if any(layout.columns.get(field) == 0 for field in _FREE_TEXT):
+        is_comment &= count != width  # a row may start with a hashtag
+    # Files that were joined end to end repeat the header.
+    is_header_again = pl.all_horizontal(
+        cells.list.get(position, null_on_oob=True).eq_missing(found.header[position])
+        for position in islice(layout.columns.values(), 2)
+    )
+    frame = frame.filter(~is_comment & ~is_header_again)
+    wrong_width = pl.col("unfinished") & (count < width)
+    if (frame["cells"].list.len() > width).any():
+        wrong_width |= cells.list.slice(width).list.join("").str.strip_chars() != ""
+    fault = pl.when(wrong_width).then(pl.format(f"the row has {{}} cells, not {width}", count))
+    # Where a user must be given, NA is somebody's name.
+    literal = ("user", "text", "target_text", *(() if "target_id" in layout.columns else ("target_user",)))
+    fields = {field: cells.list.get(position, null_on_oob=True) for field, position in layout.columns.items()}
+    fields |= {field: pl.when(~cell.is_in(_MISSING)).then(cell) for field, cell in fields.items() if field not in literal}
+    return frame.select("place", "last_place", fault=pl.coalesce("fault", fault), **fields)
