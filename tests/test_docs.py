@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from socinf_incremental.settings import SETTING_TYPES, Settings
 from socinf_stream.cli.main import COMMANDS
 from tests.support.command import ROOT, run
 
@@ -94,3 +95,10 @@ def test_the_help_of_a_command_has_examples_that_run(command, scratch):
     for example in commands_in(section[1]):
         if not NEEDS_A_SERVER.search(example):
             run_script(example)
+
+
+def test_every_setting_is_listed_with_its_default():
+    manual = (ROOT / "docs" / "settings.md").read_text("utf-8")
+    listed = dict(re.findall(r"^\| `([\w.]+)` \| `?([^`|]+?)`? \|", manual, re.MULTILINE))
+    assert listed.keys() == SETTING_TYPES.keys()
+    assert Settings({name: value for name, value in listed.items() if value != "none"}) == Settings()

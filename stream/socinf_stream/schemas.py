@@ -11,7 +11,7 @@ MESSAGES = {
     "ranking": "socinf_incremental.messages:RankingMessage",
     "status": "socinf_stream.service.tick:Status",
     "alert": "socinf_incremental.monitor:Alert",
-    "rejected": "socinf_stream.kafka.rejected:Rejected",
+    "rejected": "socinf_stream.kafka.rejected:RejectedRecord",
 }
 
 # What an event needs depends on its type, which a Struct can't say. Each entry: one of these fields.
