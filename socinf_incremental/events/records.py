@@ -11,13 +11,13 @@ import msgspec
 import numpy as np
 
 from .event import Event
-from .formats import FEED_FORMATS, Format, native
+from .formats import FEED_FORMATS, native
+from .formats.format import UNREADABLE, Format
 from .framing import MAX_DEPTH, array_items, too_deep
 from .options import ReadOptions
 from .parsed import Outcome, Parsed
 from .streams import whole_lines
 
-_UNREADABLE = (msgspec.DecodeError, ValueError)
 _decode_outline = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 _NOT_LINES = re.compile(rb'\s*(\[\s*([{\]]|\Z)|\{[ \t\r]*\n[ \t]+")')
 # Matches whole escapes from the left, so that the second backslash of \\ starts none.
@@ -72,7 +72,7 @@ class JsonReader:
         # decode_lines lets an object span lines, or share one. None can span a "}\n{", and then equal
         # counts mean one to a line.
         if self._clean and not refused and (data[starts] == ord("{")).all() and (data[ends - 1] == ord("}")).all():
-            with suppress(*_UNREADABLE):
+            with suppress(*UNREADABLE):
                 events = native.decode_lines(block)
                 if len(events) == len(ends):
                     parsed.extend(events, places)
@@ -111,7 +111,7 @@ class JsonReader:
                 events: list[Event] = []
                 try:
                     events.extend(map(native.decode, pending))  # keeps what came before a failure
-                except _UNREADABLE:
+                except UNREADABLE:
                     pass
                 parsed.extend(events, places[row : row + len(events)])
                 row += len(events)
@@ -124,7 +124,7 @@ class JsonReader:
         if self._feed:
             try:
                 return self._feed.read(record)
-            except _UNREADABLE:
+            except UNREADABLE:
                 pass
         record = record.removeprefix(codecs.BOM_UTF8).strip()
         if not record:
@@ -132,7 +132,7 @@ class JsonReader:
         mended = _mend(record)
         try:
             outcomes = self._recognise(mended)
-        except _UNREADABLE as error:
+        except UNREADABLE as error:
             return (_reason(error),)
         return outcomes if mended == record else map(_unless_ids_were_mended, outcomes)
 

@@ -1,6 +1,6 @@
 """One reader for each JSON format."""
 
-from .format import Format
+from . import bluesky, mastodon, twitter_v1, twitter_v2
 
 # In the order in which they are asked whether a record is theirs.
-FEED_FORMATS: tuple[Format, ...] = ()
+FEED_FORMATS = (bluesky.FORMAT, mastodon.FORMAT, twitter_v1.FORMAT, twitter_v2.FORMAT)

@@ -1,16 +1,66 @@
 """What the readers of feed formats share."""
 
-from collections.abc import Callable, Sequence, Set
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Iterable, Sequence, Set
+from typing import NamedTuple, TypeVar
 
-from msgspec import Struct, UnsetType, UNSET
+import msgspec
+from msgspec import Raw, Struct
 
+from ..event import Id
 from ..parsed import Outcome
+
+UNREADABLE = (msgspec.DecodeError, ValueError)
+IGNORED: Sequence[Outcome] = (None,)
+ABSENT = Raw(b"")
+
+_REPLY_PREFIX = re.compile(r"(?:\s*@[\w.@-]+)*")
+_Item = TypeVar("_Item")
 
 
 class Format(NamedTuple):
     name: str
     # Whether a record with these top-level keys is of this format.
     claims: Callable[[Set[str]], bool]
-    # An outcome for each post or notice in a record. Raises ValueError for a record that `claims` would not take.
+    # An outcome for each post or notice in a record. Raises for a broken record, or one that it does not claim.
     read: Callable[[bytes], Sequence[Outcome]]
+
+
+class Part(Struct, gc=False):
+    """Of a record. It lists only the fields that are needed: the rest are skipped unparsed."""
+
+
+class Record(Part):
+    """With both of these fields it is a native event, whatever else it has."""
+
+    type: Raw = ABSENT
+    time: Raw = ABSENT
+
+    def __post_init__(self) -> None:
+        if self.type and self.time:
+            raise ValueError("the record is a native event")
+
+
+def each_post(posts: Iterable[_Item], read: Callable[[_Item], Outcome]) -> Sequence[Outcome]:
+    """Of a page, where a broken post costs only itself."""
+    outcomes: list[Outcome] = []
+    for number, post in enumerate(posts, 1):
+        try:
+            outcomes.append(read(post))
+        except UNREADABLE as error:
+            outcomes.append(f"post {number} of the page: {error}")
+    return outcomes or IGNORED
+
+
+def reply_prefix(text: str) -> str:
+    """The @names that open a reply. The client puts them there, so they are not the author's mentions."""
+    return _REPLY_PREFIX.match(text)[0]  # type: ignore[index]  # it matches the empty string
+
+
+def listed_topics(tags: list[Id], text: str | None, target_text: str | None) -> list[Id] | None:
+    """None, which leaves them to text analysis, if the feed marked no hashtag but the text may hold one."""
+    return None if not tags and ("#" in (text or "") or "#" in (target_text or "")) else tags
+
+
+def follower_count(count: int | None) -> int | None:
+    return count if count is not None and 0 <= count < 2**31 else None  # a hidden count is -1

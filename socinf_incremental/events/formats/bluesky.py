@@ -1,0 +1,155 @@
+"""Bluesky's Jetstream, v1 and v2. A user is a DID, and a post's or follow's id is its at:// URI."""
+
+from collections.abc import Sequence, Set
+
+import msgspec
+from msgspec import Raw, Struct
+
+from ..event import Event, Id
+from ..parsed import Outcome
+from .format import ABSENT, IGNORED, Format, Part, listed_topics
+
+POST, REPOST, FOLLOW = COLLECTIONS = ("app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow")
+
+
+class Reference(Part):
+    uri: str
+
+
+class Feature(Part):
+    did: str | None = None
+    uri: str | None = None
+    tag: str | None = None
+
+
+class Facet(Part):
+    features: list[Feature] | None = None
+
+
+class Embed(Part):
+    """Quotes nest: a quote with a picture is {record: {record: {uri}}, media}."""
+
+    uri: str | None = None
+    record: "Embed | None" = None
+    media: "Embed | None" = None
+    external: "Embed | None" = None
+
+
+class Reply(Part):
+    parent: Reference
+
+
+class Post(Part):
+    text: str | None = None
+    langs: list[str] | None = None
+    tags: list[Id] | None = None
+    facets: list[Facet] | None = None
+    reply: Reply | None = None
+    embed: Embed | None = None
+
+
+class Repost(Part):
+    subject: Reference
+
+
+class Follow(Part):
+    subject: str
+
+
+class Account(Part):
+    status: str | None = None
+
+
+class Commit(Part):
+    operation: str | None = None
+    collection: str | None = None
+    rkey: str | None = None
+    record: Raw = ABSENT  # anyone can publish any shape, so it is read once its collection is known
+
+
+class Message(Struct, gc=False):
+    """v1 has `time_us` and `commit`. v2's `payload` has `time`, and the commit's fields at its top."""
+
+    did: str | None = None
+    time_us: int | None = None
+    commit: Commit | None = None
+    account: Account | None = None
+    payload: "Message | None" = None
+    time: str | None = None
+    operation: str | None = None
+    collection: str | None = None
+    rkey: str | None = None
+    record: Raw = ABSENT
+    type: Raw = ABSENT  # with `time`, the mark of a native event
+
+
+_decode = msgspec.json.Decoder(Message).decode
+_decode_post = msgspec.json.Decoder(Post).decode
+_decode_repost = msgspec.json.Decoder(Repost).decode
+_decode_follow = msgspec.json.Decoder(Follow).decode
+
+
+def _claims(keys: Set[str]) -> bool:
+    return ("did" in keys and "type" not in keys) or ("payload" in keys and keys <= {"payload", "$type"})
+
+
+def _read(record: bytes) -> Sequence[Outcome]:
+    outer = _decode(record)
+    message = outer.payload or outer
+    if outer.type or (outer.did is None and outer.payload is None):
+        raise ValueError("the message has no did")
+    commit = message.commit or message
+    collection = commit.collection
+    if collection not in COLLECTIONS and not (message.account and message.account.status == "deleted"):
+        return IGNORED
+    # The record's own createdAt is whatever its client chose to say.
+    user, time = message.did, message.time_us or message.time
+    if user is None or time is None or (collection and not (commit.rkey and commit.operation)):
+        raise ValueError("the message lacks its did, time, operation or rkey")
+    if collection is None:
+        return (Event("forget", time, user),)
+    uri = f"at://{user}/{collection}/{commit.rkey}"
+    if commit.operation != "create":
+        return (Event("delete", time, user, target_id=uri),) if commit.operation == "delete" else IGNORED
+    if not commit.record:
+        raise ValueError("the commit has no record")
+    if collection == REPOST:
+        target = _decode_repost(commit.record).subject.uri
+        return (Event("retweet", time, user, uri, _author(target), target),)
+    if collection == FOLLOW:
+        return (Event("follow", time, user, uri, _decode_follow(commit.record).subject),)
+    return (_post(Event("tweet", time, user, uri), _decode_post(commit.record)),)
+
+
+def _post(event: Event, post: Post) -> Event:
+    event.text, event.lang = post.text or None, post.langs[0] if post.langs else None
+    tags, urls, event.mentions = post.tags or [], [], []
+    for facet in post.facets or ():
+        for feature in facet.features or ():
+            if feature.tag:
+                tags.append(feature.tag)
+            elif feature.uri:
+                urls.append(feature.uri)
+            elif feature.did:
+                event.mentions.append(feature.did)
+    quoted = None
+    if embed := post.embed:
+        card = (embed.media or embed).external
+        if card and card.uri:
+            urls.append(card.uri)
+        quoted = (embed.record.record or embed.record).uri if embed.record else None
+    if post.reply:
+        event.type, event.target_id = "comment", post.reply.parent.uri
+        event.target_user = _author(post.reply.parent.uri)
+    elif quoted and f"/{POST}/" in quoted:  # lists and feeds are embedded the same way
+        event.type, event.target_user, event.target_id = "retweet", _author(quoted), quoted
+    event.topics = listed_topics(tags, event.text, None)
+    event.urls = None if not urls and "://" in (event.text or "") else urls
+    return event
+
+
+def _author(uri: str) -> str | None:
+    return uri.split("/", 3)[2] if uri.startswith("at://did:") else None
+
+
+FORMAT = Format("bluesky", _claims, _read)

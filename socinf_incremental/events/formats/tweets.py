@@ -1,0 +1,40 @@
+"""What both versions of Twitter's API have in common."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ..event import Event, Id
+from .format import Part, reply_prefix
+
+_STATUS_LINK = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/(\d+)(/photo/|/video/)?")
+_FIRST_SNOWFLAKE = 29_700_859_247
+_SNOWFLAKE_EPOCH = 1_288_834_974_657
+
+
+class Link(Part):
+    url: str | None = None
+    expanded_url: str | None = None
+
+
+def shared_links(links: Iterable[Link], own: Sequence[Id | None]) -> list[str]:
+    """Without those that Twitter adds: to a post's pictures, and to the `own` posts (itself, the one it quotes)."""
+    urls = []
+    for link in links:
+        if url := link.expanded_url or link.url:
+            status = _STATUS_LINK.match(url)
+            if not status or not (status[2] or status[1] in map(str, own)):
+                urls.append(url)
+    return urls
+
+
+def own_words_start(event: Event, display_text_range: list[int] | None) -> int:
+    """Where a reply's text starts, after the @names that Twitter puts first."""
+    if event.type != "comment":
+        return 0
+    return display_text_range[0] if display_text_range else len(reply_prefix(event.text or ""))
+
+
+def time_in_id(post: Id) -> int | None:
+    """Ids made since November 2010 start with their time in milliseconds."""
+    number = int(post) if str(post).isdecimal() else 0
+    return (number >> 22) + _SNOWFLAKE_EPOCH if _FIRST_SNOWFLAKE <= number < 2**63 else None

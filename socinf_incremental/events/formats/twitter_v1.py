@@ -1,0 +1,196 @@
+"""Twitter API v1.1: tweets from the stream or REST, search pages, and deletion notices."""
+
+from collections.abc import Sequence, Set
+from datetime import datetime
+from functools import lru_cache
+
+import msgspec
+from msgspec import Raw
+
+from ..event import UNTIMED, Event, Id
+from ..parsed import Outcome
+from .format import IGNORED, Format, Part, Record, each_post, follower_count, listed_topics
+from .tweets import Link, own_words_start, shared_links
+
+_MONTHS = {name: f"{n:02}" for n, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)}  # noqa: SIM905
+
+# JavaScript and spreadsheets round the numeric ids, which is why each has a twin that ends in _str.
+Number = Id | float | None
+
+
+class User(Part):
+    id_str: str | None = None
+    id: Number = None
+    screen_name: str | None = None
+    followers_count: int | None = None
+
+
+class Mention(User):
+    indices: list[int] | None = None
+
+
+class Hashtag(Part):
+    text: str
+
+
+class Entities(Part):
+    hashtags: list[Hashtag] | None = None
+    urls: list[Link] | None = None
+    user_mentions: list[Mention] | None = None
+
+
+class Body(Part):
+    full_text: str | None = None
+    text: str | None = None
+    entities: Entities | None = None
+    display_text_range: list[int] | None = None
+
+
+class Edits(Part):
+    initial_tweet_id: Id | None = None
+
+
+class Notice(Part):
+    status: User | None = None  # only its ids are read
+    id_str: str | None = None
+    id: Number = None
+    timestamp_ms: Id | None = None
+
+
+class Tweet(Record):
+    """Or a notice or a page, since one decoder for all is faster than trying each."""
+
+    id_str: str | None = None
+    id: Number = None
+    created_at: Id | None = None
+    user: User | None = None
+    lang: str | None = None
+    full_text: str | None = None
+    text: str | None = None
+    entities: Entities | None = None
+    display_text_range: list[int] | None = None
+    extended_tweet: Body | None = None
+    edit_history: Edits | None = None
+    retweeted_status: "Tweet | None" = None
+    quoted_status: "Tweet | None" = None
+    quoted_status_id_str: str | None = None
+    in_reply_to_status_id_str: str | None = None
+    in_reply_to_status_id: Number = None
+    in_reply_to_user_id_str: str | None = None
+    in_reply_to_user_id: Number = None
+    in_reply_to_screen_name: str | None = None
+    delete: Notice | None = None
+    user_delete: Notice | None = None
+    statuses: list[Raw] | None = None
+
+
+_decode = msgspec.json.Decoder(Tweet).decode
+
+
+def _claims(keys: Set[str]) -> bool:
+    if "user" in keys:
+        return "created_at" in keys and ("id_str" in keys or "type" not in keys)
+    return not keys.isdisjoint(("delete", "user_delete", "statuses", "id_str"))
+
+
+def _read(record: bytes) -> Sequence[Outcome]:
+    tweet = _decode(record)
+    if tweet.user is None:
+        if notice := tweet.delete:
+            deleted = notice.status and _exact(notice.status.id_str, notice.status.id)
+            return (Event("delete", _epoch(notice), target_id=deleted),) if notice.status else IGNORED
+        if notice := tweet.user_delete:
+            if not notice.timestamp_ms:
+                raise ValueError("the notice has no timestamp_ms")
+            return (Event("forget", _epoch(notice), _exact(notice.id_str, notice.id)),)
+        if tweet.statuses is not None:
+            return each_post(tweet.statuses, lambda each: _event(_decode(each)))
+    return (_event(tweet),)
+
+
+def _event(tweet: Tweet) -> Event:
+    author = tweet.user
+    if author is None or tweet.created_at is None:
+        raise ValueError("the tweet has no user or no created_at")
+    event = Event("tweet", _time(tweet.created_at), author.id_str or _exact(None, author.id), _post_id(tweet))
+    event.name, event.followers, event.lang = author.screen_name, follower_count(author.followers_count), tweet.lang
+    tags: list[Id] = []
+    event.urls, event.mentions = [], []
+    target = tweet.retweeted_status
+    if target is not None:
+        event.type = "retweet"
+    else:
+        body = tweet.extended_tweet or tweet
+        event.text = body.full_text or body.text
+        event.target_id = _exact(tweet.in_reply_to_status_id_str, tweet.in_reply_to_status_id)
+        # A tweet that only opens with an @name has in_reply_to_user_id too, and is a mention.
+        if event.target_id is not None:
+            event.type, event.target_name = "comment", tweet.in_reply_to_screen_name
+            event.target_user = _exact(tweet.in_reply_to_user_id_str, tweet.in_reply_to_user_id)
+        elif tweet.quoted_status or tweet.quoted_status_id_str:
+            event.type, event.target_id, target = "retweet", tweet.quoted_status_id_str, tweet.quoted_status
+        _add_entities(event, tags, tweet)
+        _add_mentions(event, body)
+    if target is not None:
+        body = target.extended_tweet or target
+        event.target_id, event.target_text = _post_id(target), body.full_text or body.text
+        if author := target.user:
+            event.target_user, event.target_name = _exact(author.id_str, author.id), author.screen_name
+            event.target_followers = follower_count(author.followers_count)
+        _add_entities(event, tags, target)
+    event.topics = listed_topics(tags, event.text, event.target_text)
+    return event
+
+
+def _add_entities(event: Event, tags: list[Id], tweet: Tweet) -> None:
+    entities = (tweet.extended_tweet or tweet).entities
+    if entities is None:
+        event.urls = event.urls or None
+        return
+    if entities.hashtags:
+        tags += [hashtag.text for hashtag in entities.hashtags]
+    if entities.urls:
+        quoted = tweet.quoted_status_id_str or (tweet.quoted_status and tweet.quoted_status.id_str)
+        event.urls = (event.urls or []) + shared_links(entities.urls, (tweet.id_str or str(tweet.id), quoted))
+
+
+def _add_mentions(event: Event, body: Body | Tweet) -> None:
+    if body.entities is None:
+        event.mentions = None
+        event.text = event.text and event.text[own_words_start(event, body.display_text_range) :]
+    elif body.entities.user_mentions:
+        start = own_words_start(event, body.display_text_range)
+        event.mentions = [
+            user
+            for each in body.entities.user_mentions
+            if (user := _exact(each.id_str, each.id) or each.screen_name)
+            and (each.indices[0] >= start if each.indices else not start or user != event.target_user)
+        ]
+
+
+def _post_id(tweet: Tweet) -> Id | None:
+    return (tweet.edit_history and tweet.edit_history.initial_tweet_id) or tweet.id_str or _exact(None, tweet.id)
+
+
+def _exact(text: str | None, number: Number) -> Id | None:
+    if text:
+        return text
+    if isinstance(number, float):
+        raise ValueError(f"the id {number} was written as a float and has lost digits")
+    return number
+
+
+def _epoch(notice: Notice) -> Id:
+    time = notice.timestamp_ms or UNTIMED
+    return int(time) if str(time).isdecimal() else time
+
+
+@lru_cache(maxsize=4096)
+def _time(time: Id) -> Id:
+    """Epoch seconds for `Wed Oct 10 20:19:24 +0000 2018`. Any other spelling is checked as a native time."""
+    if isinstance(time, str) and len(time) == 30 and (month := _MONTHS.get(time[4:7])):
+        return int(datetime.fromisoformat(f"{time[26:]}-{month}-{time[8:10]}T{time[11:19]}{time[20:25]}").timestamp())
+    return time
+
+
+FORMAT = Format("twitter-v1", _claims, _read)

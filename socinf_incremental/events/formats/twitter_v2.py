@@ -1,0 +1,207 @@
+"""X API v2: pages, stream lines and twarc's flattened lines."""
+
+import re
+from collections.abc import Sequence, Set
+from contextlib import suppress
+
+import msgspec
+from msgspec import Raw
+
+from ..event import Event, Id
+from ..parsed import Outcome
+from . import twitter_compliance as compliance
+from .format import ABSENT, IGNORED, UNREADABLE, Format, Part, Record, each_post, follower_count, listed_topics
+from .tweets import Link, own_words_start, shared_links, time_in_id
+
+_RETWEET_PREFIX = re.compile(r"RT @(\w+): ?")
+
+
+class Metrics(Part):
+    followers_count: int | None = None
+
+
+class User(Part):
+    id: Id | None = None
+    username: str | None = None
+    public_metrics: Metrics | None = None
+
+
+class Mention(Part):
+    id: Id | None = None
+    username: str = ""
+    start: int | None = None
+
+
+class Hashtag(Part):
+    tag: str
+
+
+class Entities(Part):
+    hashtags: list[Hashtag] | None = None
+    urls: list[Link] | None = None
+    mentions: list[Mention] | None = None
+
+
+class Note(Part):
+    text: str | None = None
+    entities: Entities | None = None
+
+
+class Post(Part):
+    """Or a reference to one, which twarc fills with the post itself. X now says "post" where it said "tweet"."""
+
+    type: object = None
+    id: Id | None = None
+    author_id: Id | None = None
+    author: User | None = None
+    created_at: Id | None = None
+    lang: str | None = None
+    text: str | None = None
+    entities: Entities | None = None
+    display_text_range: list[int] | None = None
+    note_tweet: Note | None = None
+    note_post: Note | None = None
+    referenced_tweets: "list[Post] | None" = None
+    referenced_posts: "list[Post] | None" = None
+    edit_history_tweet_ids: list[Id] | None = None
+    edit_history_post_ids: list[Id] | None = None
+    in_reply_to_user_id: Id | None = None
+    in_reply_to_user: User | None = None
+
+    def body(self) -> "Note | Post":
+        return self.note_tweet or self.note_post or self
+
+    def versions(self) -> Sequence[Id | None]:
+        return self.edit_history_tweet_ids or self.edit_history_post_ids or (self.id,)
+
+    def references(self) -> dict[str, "Post"]:
+        return {str(each.type): each for each in self.referenced_tweets or self.referenced_posts or ()}
+
+
+class Includes(Part):
+    users: list[User] | None = None
+    tweets: list[Raw] | None = None
+    posts: list[Raw] | None = None
+
+
+class Line(Record):
+    data: Raw = ABSENT
+    includes: Includes | None = None
+    id: Raw = ABSENT
+    text: Raw = ABSENT
+    action: Raw = ABSENT
+    user: Raw = ABSENT
+
+
+_decode_line = msgspec.json.Decoder(Line).decode
+_decode_post = msgspec.json.Decoder(Post).decode
+_decode_list = msgspec.json.Decoder(list[Raw] | dict[str, Raw] | None).decode
+
+
+class Page:
+    """The users and posts that a response's posts refer to."""
+
+    def __init__(self, includes: Includes | None = None) -> None:
+        includes = includes or Includes()
+        self._users = {str(user.id): user for user in includes.users or ()}
+        self._ids_by_handle = {(user.username or "").lower(): user.id for user in includes.users or ()}
+        self._posts: dict[str, Post] = {}
+        for each in includes.tweets or includes.posts or ():
+            with suppress(*UNREADABLE):  # only the edges to it are lost
+                post = _decode_post(each)
+                self._posts[str(post.id)] = post
+
+    def read(self, item: Raw | bytes) -> Outcome:
+        post = _decode_post(item)
+        if post.text is None and post.author_id is None:  # counts, users, lists
+            return compliance.read_stream_notice(item)
+        event = Event("tweet", "", id=post.versions()[0], lang=post.lang, urls=[], mentions=[])
+        event.user, event.name, event.followers = self._user(post.author_id, post.author)
+        time = post.created_at or time_in_id(post.id or 0)
+        if event.user is None or time is None:
+            raise ValueError("the post has no author_id or no created_at. Ask the API for both in tweet.fields")
+        event.time = time
+        tags: list[Id] = []
+        references = post.references()
+        passed_on = references.get("retweeted") or references.get("reposted")
+        if reference := passed_on or references.get("replied_to") or references.get("quoted"):
+            event.type = "comment" if reference.type == "replied_to" else "retweet"
+            self._add_target(event, tags, post, self._posts.get(str(reference.id), reference))
+        if not passed_on:
+            event.text = post.body().text
+            _add_entities(event, tags, post)
+            self._add_mentions(event, post)
+        elif event.target_user is None or event.target_text is None:
+            self._add_target_from_prefix(event, tags, post)
+        event.topics = listed_topics(tags, event.text, event.target_text)
+        return event
+
+    def _user(self, user_id: Id | None, user: User | None) -> tuple[Id | None, str | None, int | None]:
+        user = user or self._users.get(str(user_id)) or User()
+        followers = user.public_metrics.followers_count if user.public_metrics else None
+        return user.id if user_id is None else user_id, user.username, follower_count(followers)
+
+    def _add_target(self, event: Event, tags: list[Id], post: Post, target: Post) -> None:
+        event.target_id, event.target_text = target.versions()[0], target.body().text
+        author = target.author_id, target.author
+        if event.type == "comment" and target.author_id is None:
+            author = post.in_reply_to_user_id, post.in_reply_to_user
+        event.target_user, event.target_name, event.target_followers = self._user(*author)
+        _add_entities(event, tags, target, with_links=event.type == "retweet")
+
+    def _add_target_from_prefix(self, event: Event, tags: list[Id], post: Post) -> None:
+        """The response lacks the original, but the retweet repeats its start after `RT @name: `."""
+        if prefix := _RETWEET_PREFIX.match(post.text or ""):
+            if event.target_user is None:
+                mentioned = (post.entities and post.entities.mentions) or ()
+                named = next((each for each in mentioned if each.username == prefix[1]), Mention(username=prefix[1]))
+                event.target_user, event.target_name = self._mentioned(named), prefix[1]
+            if event.target_text is None:
+                event.target_text = prefix.string[prefix.end() :]
+                _add_entities(event, tags, post)
+
+    def _mentioned(self, mention: Mention) -> Id | None:
+        return mention.id or self._ids_by_handle.get(mention.username.lower())  # older ones have no id
+
+    def _add_mentions(self, event: Event, post: Post) -> None:
+        body = post.body()
+        start = own_words_start(event, post.display_text_range if body is post else None)
+        if body.entities is None:
+            event.mentions, event.text = None, event.text and event.text[start:]
+        else:
+            typed = (each for each in body.entities.mentions or () if each.start is None or each.start >= start)
+            event.mentions = [self._mentioned(each) or each.username.lower() for each in typed]
+
+
+def _add_entities(event: Event, tags: list[Id], post: Post, with_links: bool = True) -> None:
+    body = post.body()
+    if body.entities:
+        tags += [hashtag.tag for hashtag in body.entities.hashtags or ()]
+        if with_links and body.entities.urls:
+            quoted = post.references().get("quoted")
+            own = (*post.versions(), quoted.id if quoted else None)
+            event.urls = (event.urls or []) + shared_links(body.entities.urls, own)
+    elif with_links and "://" in (body.text or ""):
+        event.urls = event.urls or None  # entities were not asked for
+
+
+_NO_PAGE = Page()
+
+
+def _claims(keys: Set[str]) -> bool:
+    return "user" not in keys and ("data" in keys or ("id" in keys and ("text" in keys or "action" in keys)))
+
+
+def _read(record: bytes) -> Sequence[Outcome]:
+    line = _decode_line(record)
+    if line.user or not (line.data or (line.id and (line.text or line.action))):
+        raise ValueError("the record is not a post")
+    if not line.data:
+        return (_NO_PAGE.read(record) if line.text else compliance.read_batch_result(record),)
+    data, page = _decode_list(line.data), Page(line.includes)
+    if isinstance(data, list):
+        return each_post(data, page.read)
+    return (page.read(line.data),) if data else IGNORED
+
+
+FORMAT = Format("twitter-v2", _claims, _read)
