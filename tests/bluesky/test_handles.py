@@ -51,6 +51,13 @@ def test_names_appear_on_a_later_tick_and_are_asked_for_once(server, cache):
     assert [len(request) for request in server.lookups] == [25, 25, 11]
 
 
+def test_a_new_handle_is_news_until_it_is_shown(cache):
+    cache.fill([message("ada")])
+    wait_until(lambda: cache.has_news)
+    cache.fill([message("ada")])
+    assert not cache.has_news
+
+
 def test_overall_leaders_are_asked_for_first_and_other_ids_never(server, cache):
     look_up(
         cache, message("cy", topic="tram"), message("1001", prefix=""), message("a&b=c"), message("ada", "bo")

@@ -33,6 +33,7 @@ class Handles:
     """A cache of at most `capacity` accounts, in memory only. Any thread may call it."""
 
     def __init__(self, api: str = PUBLIC_API, capacity: int = 50_000) -> None:
+        self.has_news = False  # a handle has arrived or changed since the last `fill`
         self._api = checked_api(api)
         self._capacity = capacity
         self._known: OrderedDict[str, _Known] = OrderedDict()  # least recently shown first
@@ -43,6 +44,7 @@ class Handles:
 
     def fill(self, messages: Iterable[RankingMessage]) -> list[RankingMessage]:
         """One tick's messages, with the names known so far. Others are asked for, overall leaders first."""
+        self.has_news = False
         messages = list(messages)
         shown = [
             (message.topic is not None, place, entry.user)
@@ -108,5 +110,8 @@ class Handles:
                 pause = min(4 * pause, LONGEST_PAUSE_SECONDS)
                 continue
             pause = PAUSE_SECONDS
+            changed = any(known.handle != found.get(account) for account, known in batch.items())
             for account, known in batch.items():
                 known.handle, known.fresh_until = found.get(account), now + FRESH_SECONDS
+            if changed:
+                self.has_news = True
