@@ -2,12 +2,18 @@
 
 import json
 import logging
+import time
+from collections.abc import Iterable
 from typing import Any
 
+from socinf_incremental.events.accounting import Rejection
 from socinf_incremental.times import format_time
 
 from ..cli.terminal import printable
 
+log = logging.getLogger(__name__)
+
+REJECTIONS_A_MINUTE = 20
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
@@ -17,17 +23,34 @@ class _Lines(logging.Formatter):
         self._as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        time, level = format_time(int(record.created * 1000)), record.levelname.lower()
+        when, level = format_time(int(record.created * 1000)), record.levelname.lower()
         fields: dict[str, Any] = {
             name: value for name, value in vars(record).items() if name not in _STANDARD
         }
         if record.exc_info:
             fields["exception"] = self.formatException(record.exc_info)
         if self._as_json:
-            head = {"time": time, "level": level, "logger": record.name, "message": record.getMessage()}
+            head = {"time": when, "level": level, "logger": record.name, "message": record.getMessage()}
             return json.dumps(head | fields, default=str)
         pairs = (f"{name}={value}" for name, value in fields.items())
-        return printable(" ".join((time, level, record.getMessage(), *pairs)))
+        return printable(" ".join((when, level, record.getMessage(), *pairs)))
+
+
+class RejectionLog:
+    """A feed in the wrong format must not fill the disk with log lines, nor silence later reports."""
+
+    def __init__(self) -> None:
+        self._minute_ends, self._count = 0.0, 0
+
+    def report(self, rejections: Iterable[Rejection]) -> None:
+        if (now := time.monotonic()) > self._minute_ends:
+            self._minute_ends, self._count = now + 60, 0
+        for rejection in rejections:
+            self._count += 1
+            if self._count <= REJECTIONS_A_MINUTE:
+                log.warning("%s", rejection)
+            elif self._count == REJECTIONS_A_MINUTE + 1:
+                log.warning("more bad records follow. For this minute they are counted, but not listed.")
 
 
 def configure_logging(log_format: str, level: str) -> None:

@@ -85,6 +85,7 @@ class MemoryBudget:
         if self.expected > self.limit and time.monotonic() - self._warned_at > WARN_EVERY_SECONDS:
             self._warned_at = time.monotonic()
             log.warning(
-                f"at {rate * HOUR:,.0f} events an hour, {window / HOUR:g} hours of this feed will need about "
-                f"{spell_bytes(self.expected)}, over the memory budget of {spell_bytes(self.limit)}. {WAYS_OUT}"
+                f"at {rate * HOUR:,.0f} events an hour, {window / HOUR:g} hours of this feed will need "
+                f"about {spell_bytes(self.expected)}, over the memory budget of {spell_bytes(self.limit)}. "
+                + WAYS_OUT
             )

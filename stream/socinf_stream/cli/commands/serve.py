@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,8 @@ from ...service.flags import SIZE, logging_options, web_options
 from ...service.options import ServiceOptions
 from ..options import DURATION, input_options, settings_options, writer_options
 from ..output import RankingWriter
-from ..reading import RejectionLog, accounting_line, require_records
-from ..terminal import announce_compile, note
+from ..reading import accounting_line, require_records
+from ..terminal import announce_compile
 
 if TYPE_CHECKING:
     from socinf_incremental import Settings
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
     from ...kafka.cluster import Cluster
     from ...service.runner import Service
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -69,7 +72,8 @@ def command(
     """
     if bool(cluster) == bool(sources):
         raise SettingsError(
-            "give either --broker HOST:PORT, or files, - or a Jetstream URL. `socinf feed` sends files to a broker."
+            "give either --broker HOST:PORT, or files, - or a Jetstream URL. "
+            "To send files to a broker, use `socinf feed`."
         )
     if cluster and not state:
         raise SettingsError("--broker needs --state DIR, the folder in which this worker keeps its window.")
@@ -124,11 +128,10 @@ def _serve_embedded(
         read_options,
         state=state,
         publish=lambda tick: writer.write(tick.messages.values()),
-        report=RejectionLog().report,
     )
     if not service.stopping.done():
         require_records(after)
     status = next(iter(service.board.snapshot.statuses.values()), None)
-    note(accounting_line(after, status and status.window_events))
+    log.info(accounting_line(after, status and status.window_events))
     if strict and after.rejected > before.rejected:
         click.get_current_context().exit(1)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 
-from socinf_incremental.events.accounting import Accounting, Rejection
+from socinf_incremental.events.accounting import Accounting
 from socinf_incremental.events.decoder import Decoder
 from socinf_incremental.events.options import ReadOptions
 from socinf_incremental.settings import Settings
@@ -26,7 +26,6 @@ def run_embedded(
     *,
     state: Path | None,
     publish: Callable[[Tick], object],
-    report: Callable[[Sequence[Rejection]], None],
 ) -> tuple[Accounting, Accounting]:
     """Reads the files first, since `track` depends on order, and then the live sources side by side.
 
@@ -41,7 +40,7 @@ def run_embedded(
     loop = service.start_loop(settings, state, publish, lag=lag)
     offsets = loop.opened.result()
     before = loop.progress.accounting
-    intake = Intake(loop, offsets if state else None, threading.Event(), report)
+    intake = Intake(loop, offsets if state else None, threading.Event())
 
     def run_all(sources: Sequence[Source]) -> None:
         running = {_start(service, each, intake, Decoder(settings, read_options)): each for each in sources}

@@ -6,15 +6,15 @@ import stat
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from socinf_incremental.events.accounting import Rejection
 from socinf_incremental.events.batch import Batch
 from socinf_incremental.events.decoder import Decoder
 from socinf_incremental.events.files import read_batches
 
 from ... import bluesky
+from ..logs import RejectionLog
 from ..loop import ScoringLoop
 from .bookmark import Bookmark
 
@@ -30,10 +30,10 @@ class Intake:
     loop: ScoringLoop
     stored: Mapping[str, int] | None  # offsets; None without a state folder
     stop: threading.Event
-    report: Callable[[Sequence[Rejection]], None]
+    rejections: RejectionLog = field(default_factory=RejectionLog)
 
     def submit(self, batch: Batch, offsets: Mapping[str, int] | None = None) -> None:
-        self.report(batch.rejections)
+        self.rejections.report(batch.rejections)
         self.loop.submit(batch, offsets)
 
 
