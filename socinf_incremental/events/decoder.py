@@ -5,6 +5,7 @@ from typing import Any
 
 from ..settings import Settings
 from .batch import Batch
+from .formats.format import IGNORED
 from .objects import SOURCE, read_objects
 from .options import MAX_RECORD_BYTES, ReadOptions
 from .packing import pack
@@ -17,7 +18,11 @@ class Decoder:
     """Bad records never raise: they are counted in the batch, with their place and reason."""
 
     def __init__(
-        self, settings: Settings, options: ReadOptions | None = None, *, max_record_bytes: int = MAX_RECORD_BYTES
+        self,
+        settings: Settings,
+        options: ReadOptions | None = None,
+        *,
+        max_record_bytes: int = MAX_RECORD_BYTES,
     ) -> None:
         self.options = options or ReadOptions()
         self.max_record_bytes = max_record_bytes
@@ -25,13 +30,13 @@ class Decoder:
         self._text = TextAnalyser(settings)
 
     def decode(self, events: Any) -> Batch:
-        """A dict, an iterable of dicts, Events or lines, JSON as bytes or text, or a polars, pandas or Arrow table."""
+        """A dict; an iterable of dicts, Events or lines; JSON as bytes or text; or a data frame."""
         batches = [self.finish(parsed) for parsed in read_objects(events, self._json, self.options)]
         return batches[0] if len(batches) == 1 else Batch.concat(batches or [self.finish(Parsed(SOURCE))])
 
     def records(self, records: Sequence[bytes], source: str, places: Sequence[int]) -> Batch:
-        """One JSON value each, such as Kafka values or websocket frames."""
-        return self.finish(self._json.records(records, source, places))
+        """One JSON value each, such as Kafka values or websocket frames. An empty one is ignored."""
+        return self.finish(self._json.records(records, source, places, blank=IGNORED))
 
     def finish(self, parsed: Parsed) -> Batch:
         batch, left_out = pack(parsed.events, self._text.annotate(parsed.events))

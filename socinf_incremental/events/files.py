@@ -74,7 +74,9 @@ def _read_text(stream: Stream, options: ReadOptions, start: int, limit: int) -> 
     blocks = chain([head], blocks)
     if options.input_format == "auto":
         if head.startswith((b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")):
-            raise InputError(f"{stream.name} is an archive or a workbook. Unpack it, or save the sheet as CSV.")
+            raise InputError(
+                f"{stream.name} is an archive or a workbook. Unpack it, or save the sheet as CSV."
+            )
         is_json = _JSON_NAME.search(stream.name) or _JSON_CONTENT.search(head[:65536]) or not head.strip()
     else:
         is_json = options.input_format not in _TABLE_FORMATS

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numba import njit
+
+from ..columns.compiled import kernel
 
 MAX_DEPTH = 64
 
@@ -12,10 +13,8 @@ _OPEN_LIST, _CLOSE_LIST, _OPEN, _CLOSE = b"[]{}"
 _CURLY = 32  # the bit that turns [ into { and ] into }
 
 
-@njit(cache=True, nogil=True)
-def too_deep(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Whether each record is nested deeper than MAX_DEPTH."""
-    deep = np.zeros(len(starts), np.bool_)
+@kernel
+def _mark_deep(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, deep: np.ndarray) -> None:
     for row in range(len(starts)):
         record = data[starts[row] : ends[row]]
         # Counting brackets is vectorised, and clears nearly every record.
@@ -36,10 +35,16 @@ def too_deep(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
                 depth += (record[i] | _CURLY == _OPEN) - (record[i] | _CURLY == _CLOSE)
             i += 1
         deep[row] = depth > MAX_DEPTH
-    return deep
 
 
-@njit(cache=True, nogil=True)
+def too_deep(block: bytes, starts: np.ndarray, ends: np.ndarray) -> list[int]:
+    """The positions of the records that are nested deeper than MAX_DEPTH."""
+    deep = np.zeros(len(starts), np.bool_)
+    _mark_deep(np.frombuffer(block, np.uint8), starts, ends, deep)
+    return np.flatnonzero(deep).tolist()
+
+
+@kernel
 def _mark_items(data: np.ndarray, state: np.ndarray, marks: np.ndarray) -> int:
     """Writes, in turn, where items start and end. `state` carries over from block to block."""
     in_item, depth, in_string, escaped = state[0], state[1], state[2], state[3]
@@ -68,7 +73,7 @@ def _mark_items(data: np.ndarray, state: np.ndarray, marks: np.ndarray) -> int:
 
 
 def array_items(blocks: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
-    """The items of JSON arrays, or a run of indented objects. Of one over `limit`, enough is kept to refuse it."""
+    """The items of JSON arrays, or indented objects. One over `limit` is kept only in part."""
     state = np.zeros(4, np.int64)
     held = bytearray()
     for block in blocks:

@@ -35,7 +35,9 @@ def read_objects(given: Any, reader: JsonReader, options: ReadOptions) -> Iterat
             yield _read_items(some, reader, first)
             first += len(some)
     else:
-        raise InputError(f"can't read events from a {type(given).__name__}. Give dicts, JSON lines or a table.")
+        raise InputError(
+            f"can't read events from a {type(given).__name__}. Give dicts, JSON lines or a table."
+        )
 
 
 def _read_items(items: list[Any], reader: JsonReader, first: int) -> Parsed:
@@ -80,7 +82,11 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "tolist"):
-        return str(value) if getattr(value, "dtype", None) is not None and value.dtype.kind == "M" else value.tolist()
+        return (
+            str(value)
+            if getattr(value, "dtype", None) is not None and value.dtype.kind == "M"
+            else value.tolist()
+        )
     if isinstance(value, str):
         return str.__str__(value)
     raise TypeError(f"it holds a {type(value).__name__}")

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
 from itertools import chain
@@ -14,14 +14,13 @@ from .event import Event
 from .formats import FEED_FORMATS, native
 from .formats.format import UNREADABLE, Format
 from .framing import MAX_DEPTH, array_items, too_deep
+from .mending import mend, unless_ids_were_mended
 from .options import ReadOptions
 from .parsed import Outcome, Parsed
 from .streams import whole_lines
 
 _decode_outline = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 _NOT_LINES = re.compile(rb'\s*(\[\s*([{\]]|\Z)|\{[ \t\r]*\n[ \t]+")')
-# Matches whole escapes from the left, so that the second backslash of \\ starts none.
-_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
 
 
 class JsonReader:
@@ -55,7 +54,7 @@ class JsonReader:
                 continue
             parsed = self.lines(block, source, first=done + 1)
             done = parsed.position
-            if parsed.rejections and not block.endswith(b"\n"):
+            if not block.endswith(b"\n"):
                 parsed.position -= 1  # its writer may yet finish the line
             yield parsed
 
@@ -71,7 +70,12 @@ class JsonReader:
         refused = self._past_limits(block, starts, ends)
         # decode_lines lets an object span lines, or share one. None can span a "}\n{", and then equal
         # counts mean one to a line.
-        if self._clean and not refused and (data[starts] == ord("{")).all() and (data[ends - 1] == ord("}")).all():
+        if (
+            self._clean
+            and not refused
+            and (data[starts] == ord("{")).all()
+            and (data[ends - 1] == ord("}")).all()
+        ):
             with suppress(*UNREADABLE):
                 events = native.decode_lines(block)
                 if len(events) == len(ends):
@@ -81,26 +85,37 @@ class JsonReader:
         self._clean = self._takes_native and not (self._feed or parsed.rejections or parsed.ignored)
         return parsed
 
-    def records(self, records: Sequence[bytes], source: str, places: Sequence[int]) -> Parsed:
+    def records(
+        self, records: Sequence[bytes], source: str, places: Sequence[int], blank: Sequence[Outcome] = ()
+    ) -> Parsed:
+        """One JSON value each. `blank` is what an empty one counts as."""
         parsed = Parsed(source)
         sizes = np.fromiter(map(len, records), np.int64, len(records))
         ends = sizes.cumsum()
-        self._each(list(records), places, self._past_limits(b"".join(records), ends - sizes, ends), parsed)
+        self._each(
+            list(records), places, self._past_limits(b"".join(records), ends - sizes, ends), parsed, blank
+        )
         return parsed
 
     def _past_limits(self, block: bytes, starts: np.ndarray, ends: np.ndarray) -> dict[int, str]:
         sizes = ends - starts
         if sizes.max(initial=0) <= min(2 * MAX_DEPTH, self._limit):
             return {}
-        deep = np.flatnonzero(too_deep(np.frombuffer(block, np.uint8), starts, ends)).tolist()
+        deep = too_deep(block, starts, ends)
         large = np.flatnonzero(sizes > self._limit).tolist()
         return dict.fromkeys(deep, f"the record is nested deeper than {MAX_DEPTH}") | dict.fromkeys(
             large, f"the record is over {self._limit / 2**20:g} MiB"
         )
 
-    def _each(self, records: list[bytes], places: Sequence[int], refused: dict[int, str], parsed: Parsed) -> None:
-        for row, reason in refused.items():
-            parsed.reject(places[row], reason)
+    def _each(
+        self,
+        records: list[bytes],
+        places: Sequence[int],
+        refused: dict[int, str],
+        parsed: Parsed,
+        blank: Sequence[Outcome] = (),
+    ) -> None:
+        for row in refused:
             records[row] = b""
         pending = iter(records)
         row = 0
@@ -109,18 +124,16 @@ class JsonReader:
                 next(pending)
             else:
                 events: list[Event] = []
-                try:
+                with suppress(*UNREADABLE):
                     events.extend(map(native.decode, pending))  # keeps what came before a failure
-                except UNREADABLE:
-                    pass
                 parsed.extend(events, places[row : row + len(events)])
                 row += len(events)
                 if row == len(records):
                     break
-            parsed.add(self._read(records[row]), places[row])
+            parsed.add((refused[row],) if row in refused else self._read(records[row]) or blank, places[row])
             row += 1
 
-    def _read(self, record: bytes) -> Iterable[Outcome]:
+    def _read(self, record: bytes) -> Sequence[Outcome]:
         if self._feed:
             try:
                 return self._feed.read(record)
@@ -129,12 +142,13 @@ class JsonReader:
         record = record.removeprefix(codecs.BOM_UTF8).strip()
         if not record:
             return ()  # a keep-alive is not a record
-        mended = _mend(record)
         try:
-            outcomes = self._recognise(mended)
+            return self._recognise(record)
         except UNREADABLE as error:
-            return (_reason(error),)
-        return outcomes if mended == record else map(_unless_ids_were_mended, outcomes)
+            mended = mend(record)
+            return (
+                (_reason(error),) if mended == record else [*map(unless_ids_were_mended, self._read(mended))]
+            )
 
     def _recognise(self, record: bytes) -> Sequence[Outcome]:
         outline = _decode_outline(record)
@@ -154,21 +168,6 @@ class JsonReader:
             return (f"the record is not in the format {self._forced}",)
         self._feed = feed
         return feed.read(record)
-
-
-def _mend(record: bytes) -> bytes:
-    """With U+FFFD for invalid UTF-8 and for half a surrogate pair."""
-    text = record.decode(errors="replace")
-    return _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text).encode()
-
-
-def _unless_ids_were_mended(outcome: Outcome) -> Outcome:
-    # Mending could make two people one.
-    if isinstance(outcome, Event):
-        for name in ("user", "id", "target_user", "target_id"):
-            if "\ufffd" in str(getattr(outcome, name)):
-                return f"{name} is not valid UTF-8. If the file has another encoding, give --encoding"
-    return outcome
 
 
 def _reason(error: Exception) -> str:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
+from io import BufferedReader, UnsupportedOperation
 from typing import Any
 
 from ..errors import InputError
@@ -83,11 +84,19 @@ class Stream:
 def open_stream(path: str) -> Iterator[Stream]:
     with ExitStack() as stack:
         try:
-            file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+            file = _standard_input() if path == "-" else stack.enter_context(open(path, "rb"))
             stream = Stream(file, "<stdin>" if path == "-" else path)
         except OSError as error:
             raise InputError(f"can't read {path}: {error.strerror}.") from None
         yield stream
+
+
+def _standard_input() -> Any:
+    try:
+        # Not through sys.stdin, whose lock would abort Python at exit if a thread were still reading.
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    except UnsupportedOperation:  # replaced within this process
+        return BufferedReader(sys.stdin.buffer)
 
 
 def as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
@@ -108,7 +117,7 @@ def as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
 
 
 def whole_lines(blocks: Iterable[bytes], limit: int) -> Iterator[bytes]:
-    """Blocks that end at a line's end, but for the last. Of a line over `limit`, enough is kept to refuse it."""
+    """Blocks that end at a line's end, but for the last. A line over `limit` is kept only in part."""
     held: list[bytes] = []
     size = 0
     for block in blocks:

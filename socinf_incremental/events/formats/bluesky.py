@@ -80,7 +80,8 @@ class Message(Struct, gc=False):
     collection: str | None = None
     rkey: str | None = None
     record: Raw = ABSENT
-    type: Raw = ABSENT  # with `time`, the mark of a native event
+    type: Raw = ABSENT  # the marks of other formats
+    event: Raw = ABSENT
 
 
 _decode = msgspec.json.Decoder(Message).decode
@@ -90,13 +91,13 @@ _decode_follow = msgspec.json.Decoder(Follow).decode
 
 
 def _claims(keys: Set[str]) -> bool:
-    return ("did" in keys and "type" not in keys) or ("payload" in keys and keys <= {"payload", "$type"})
+    return ("did" in keys or "payload" in keys) and keys.isdisjoint(("type", "event"))
 
 
 def _read(record: bytes) -> Sequence[Outcome]:
     outer = _decode(record)
     message = outer.payload or outer
-    if outer.type or (outer.did is None and outer.payload is None):
+    if outer.type or outer.event or (outer.did is None and outer.payload is None):
         raise ValueError("the message has no did")
     commit = message.commit or message
     collection = commit.collection

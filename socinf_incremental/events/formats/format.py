@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from ..event import Id
+from ..mending import can_be_mended
 from ..parsed import Outcome
 
 UNREADABLE = (msgspec.DecodeError, ValueError)
@@ -22,7 +23,7 @@ class Format(NamedTuple):
     name: str
     # Whether a record with these top-level keys is of this format.
     claims: Callable[[Set[str]], bool]
-    # An outcome for each post or notice in a record. Raises for a broken record, or one that it does not claim.
+    # An outcome for each post or notice in a record. Raises if it is broken or of another format.
     read: Callable[[bytes], Sequence[Outcome]]
 
 
@@ -48,8 +49,10 @@ def each_post(posts: Iterable[_Item], read: Callable[[_Item], Outcome]) -> Seque
         try:
             outcomes.append(read(post))
         except UNREADABLE as error:
+            if can_be_mended(error):
+                raise
             outcomes.append(f"post {number} of the page: {error}")
-    return outcomes or IGNORED
+    return outcomes if any(outcomes) else IGNORED
 
 
 def reply_prefix(text: str) -> str:

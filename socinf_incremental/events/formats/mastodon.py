@@ -106,11 +106,12 @@ def _read(record: bytes) -> Sequence[Outcome]:
 
 
 def _post_id(status: Status) -> Id | None:
-    host = status.account.host() if status.account else ""
-    at_home = _ID_AT_HOME.search(status.uri or "")
-    if status.account and "@" not in status.account.acct and status.id is not None:
-        return f"{host}/{at_home[1] if at_home else status.id}"
-    return f"{host}/{at_home[1]}" if at_home else status.uri or (status.id and f"{host}/{status.id}")
+    author = status.account or Account("")
+    if at_home := _ID_AT_HOME.search(status.uri or ""):
+        return f"{author.host()}/{at_home[1]}"
+    if status.id is None or (status.uri and "@" in author.acct):
+        return status.uri
+    return f"{author.host()}/{status.id}"
 
 
 def _add_parent(event: Event, status: Status, author: Account) -> None:
@@ -120,8 +121,8 @@ def _add_parent(event: Event, status: Status, author: Account) -> None:
     target = next((each for each in people if each.id is not None and str(each.id) == wanted), None)
     event.target_user = event.target_name = target.address() if target else None
     # This is the parent's id if the parent is on the server that was asked, and otherwise no post's.
-    asked = next((each for each in people if "@" not in each.acct), target)
-    event.target_id = f"{asked.host()}/{status.in_reply_to_id}" if asked else None
+    asked = next((each for each in people if "@" not in each.acct), target or author)
+    event.target_id = f"{asked.host()}/{status.in_reply_to_id}"
 
 
 def _add_mentions(event: Event, status: Status) -> None:
@@ -129,7 +130,9 @@ def _add_mentions(event: Event, status: Status) -> None:
     prefix = reply_prefix(text) if event.type == "comment" else ""
     automatic = _names(prefix) - _names(text[len(prefix) :])
     event.mentions = [
-        each.address() for each in status.mentions or () if each.acct.partition("@")[0].lower() not in automatic
+        each.address()
+        for each in status.mentions or ()
+        if each.acct.partition("@")[0].lower() not in automatic
     ]
 
 

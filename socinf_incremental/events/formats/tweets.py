@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from ..event import Event, Id
 from .format import Part, reply_prefix
 
-_STATUS_LINK = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/(\d+)(/photo/|/video/)?")
+_STATUS_LINK = re.compile(
+    r"https?://(?:\w+\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/(\d+)(/photo/|/video/)?"
+)
 _FIRST_SNOWFLAKE = 29_700_859_247
 _SNOWFLAKE_EPOCH = 1_288_834_974_657
 
@@ -17,7 +19,7 @@ class Link(Part):
 
 
 def shared_links(links: Iterable[Link], own: Sequence[Id | None]) -> list[str]:
-    """Without those that Twitter adds: to a post's pictures, and to the `own` posts (itself, the one it quotes)."""
+    """Without those that Twitter adds: to pictures, and to `own` (the post, and the one it quotes)."""
     urls = []
     for link in links:
         if url := link.expanded_url or link.url:

@@ -12,7 +12,7 @@ from ..parsed import Outcome
 from .format import IGNORED, Format, Part, Record, each_post, follower_count, listed_topics
 from .tweets import Link, own_words_start, shared_links
 
-_MONTHS = {name: f"{n:02}" for n, name in enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)}  # noqa: SIM905
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
 # JavaScript and spreadsheets round the numeric ids, which is why each has a twin that ends in _str.
 Number = Id | float | None
@@ -95,10 +95,15 @@ def _claims(keys: Set[str]) -> bool:
 
 def _read(record: bytes) -> Sequence[Outcome]:
     tweet = _decode(record)
+    if tweet.type and tweet.user and not tweet.id_str:
+        raise ValueError("the tweet has no id_str")
     if tweet.user is None:
         if notice := tweet.delete:
-            deleted = notice.status and _exact(notice.status.id_str, notice.status.id)
-            return (Event("delete", _epoch(notice), target_id=deleted),) if notice.status else IGNORED
+            if notice.status is None:  # a like or a direct message
+                return IGNORED
+            return (
+                Event("delete", _epoch(notice), target_id=_exact(notice.status.id_str, notice.status.id)),
+            )
         if notice := tweet.user_delete:
             if not notice.timestamp_ms:
                 raise ValueError("the notice has no timestamp_ms")
@@ -113,7 +118,11 @@ def _event(tweet: Tweet) -> Event:
     if author is None or tweet.created_at is None:
         raise ValueError("the tweet has no user or no created_at")
     event = Event("tweet", _time(tweet.created_at), author.id_str or _exact(None, author.id), _post_id(tweet))
-    event.name, event.followers, event.lang = author.screen_name, follower_count(author.followers_count), tweet.lang
+    event.name, event.followers, event.lang = (
+        author.screen_name,
+        follower_count(author.followers_count),
+        tweet.lang,
+    )
     tags: list[Id] = []
     event.urls, event.mentions = [], []
     target = tweet.retweeted_status
@@ -150,7 +159,7 @@ def _add_entities(event: Event, tags: list[Id], tweet: Tweet) -> None:
     if entities.hashtags:
         tags += [hashtag.text for hashtag in entities.hashtags]
     if entities.urls:
-        quoted = tweet.quoted_status_id_str or (tweet.quoted_status and tweet.quoted_status.id_str)
+        quoted = tweet.quoted_status.id_str if tweet.quoted_status else tweet.quoted_status_id_str
         event.urls = (event.urls or []) + shared_links(entities.urls, (tweet.id_str or str(tweet.id), quoted))
 
 
@@ -169,7 +178,9 @@ def _add_mentions(event: Event, body: Body | Tweet) -> None:
 
 
 def _post_id(tweet: Tweet) -> Id | None:
-    return (tweet.edit_history and tweet.edit_history.initial_tweet_id) or tweet.id_str or _exact(None, tweet.id)
+    return (
+        (tweet.edit_history and tweet.edit_history.initial_tweet_id) or tweet.id_str or _exact(None, tweet.id)
+    )
 
 
 def _exact(text: str | None, number: Number) -> Id | None:
@@ -188,9 +199,11 @@ def _epoch(notice: Notice) -> Id:
 @lru_cache(maxsize=4096)
 def _time(time: Id) -> Id:
     """Epoch seconds for `Wed Oct 10 20:19:24 +0000 2018`. Any other spelling is checked as a native time."""
-    if isinstance(time, str) and len(time) == 30 and (month := _MONTHS.get(time[4:7])):
-        return int(datetime.fromisoformat(f"{time[26:]}-{month}-{time[8:10]}T{time[11:19]}{time[20:25]}").timestamp())
-    return time
+    if not (isinstance(time, str) and len(time) == 30 and time[4:7] in _MONTHS):
+        return time
+    month = _MONTHS.index(time[4:7]) // 3 + 1
+    iso = f"{time[26:]}-{month:02}-{time[8:10]}T{time[11:19]}{time[20:25]}"
+    return int(datetime.fromisoformat(iso).timestamp())
 
 
 FORMAT = Format("twitter-v1", _claims, _read)

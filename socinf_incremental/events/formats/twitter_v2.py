@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence, Set
-from contextlib import suppress
 
 import msgspec
 from msgspec import Raw
@@ -10,7 +9,7 @@ from msgspec import Raw
 from ..event import Event, Id
 from ..parsed import Outcome
 from . import twitter_compliance as compliance
-from .format import ABSENT, IGNORED, UNREADABLE, Format, Part, Record, each_post, follower_count, listed_topics
+from .format import ABSENT, IGNORED, Format, Part, Record, each_post, follower_count, listed_topics
 from .tweets import Link, own_words_start, shared_links, time_in_id
 
 _RETWEET_PREFIX = re.compile(r"RT @(\w+): ?")
@@ -48,7 +47,7 @@ class Note(Part):
 
 
 class Post(Part):
-    """Or a reference to one, which twarc fills with the post itself. X now says "post" where it said "tweet"."""
+    """Or a reference to one, which twarc fills with the post itself. Newer fields say "post" for "tweet"."""
 
     type: object = None
     id: Id | None = None
@@ -106,10 +105,11 @@ class Page:
         self._users = {str(user.id): user for user in includes.users or ()}
         self._ids_by_handle = {(user.username or "").lower(): user.id for user in includes.users or ()}
         self._posts: dict[str, Post] = {}
-        for each in includes.tweets or includes.posts or ():
-            with suppress(*UNREADABLE):  # only the edges to it are lost
-                post = _decode_post(each)
-                self._posts[str(post.id)] = post
+        each_post(includes.tweets or includes.posts or (), self._include)  # a broken one loses only its edges
+
+    def _include(self, item: Raw) -> None:
+        post = _decode_post(item)
+        self._posts[str(post.id)] = post
 
     def read(self, item: Raw | bytes) -> Outcome:
         post = _decode_post(item)
@@ -119,7 +119,9 @@ class Page:
         event.user, event.name, event.followers = self._user(post.author_id, post.author)
         time = post.created_at or time_in_id(post.id or 0)
         if event.user is None or time is None:
-            raise ValueError("the post has no author_id or no created_at. Ask the API for both in tweet.fields")
+            raise ValueError(
+                "the post has no author_id or no created_at. Ask the API for both in tweet.fields"
+            )
         event.time = time
         tags: list[Id] = []
         references = post.references()
@@ -154,7 +156,9 @@ class Page:
         if prefix := _RETWEET_PREFIX.match(post.text or ""):
             if event.target_user is None:
                 mentioned = (post.entities and post.entities.mentions) or ()
-                named = next((each for each in mentioned if each.username == prefix[1]), Mention(username=prefix[1]))
+                named = next(
+                    (each for each in mentioned if each.username == prefix[1]), Mention(username=prefix[1])
+                )
                 event.target_user, event.target_name = self._mentioned(named), prefix[1]
             if event.target_text is None:
                 event.target_text = prefix.string[prefix.end() :]
@@ -169,7 +173,9 @@ class Page:
         if body.entities is None:
             event.mentions, event.text = None, event.text and event.text[start:]
         else:
-            typed = (each for each in body.entities.mentions or () if each.start is None or each.start >= start)
+            typed = (
+                each for each in body.entities.mentions or () if each.start is None or each.start >= start
+            )
             event.mentions = [self._mentioned(each) or each.username.lower() for each in typed]
 
 

@@ -1,4 +1,4 @@
-"""A table's cells as the values of the native format. Each function gives the values, and why a row has none."""
+"""A table's cells as native values. Each conversion gives the values, and each row's fault."""
 
 import re
 
@@ -53,7 +53,11 @@ def ids(field: str, column: pl.Series) -> Converted:
     rounded = "was rounded by a spreadsheet or a float column, and its digits are lost. Export ids as text"
     return cell.str.replace(r'^(?:(\d+)\.0+|="(.*)")$', "$1$2"), pl.coalesce(
         fault(cell.str.contains(_ROUNDED), field, rounded),
-        fault(cell.str.contains("\ufffd"), field, "is not valid UTF-8. Give the file's --encoding, such as cp1252"),
+        fault(
+            cell.str.contains("\ufffd"),
+            field,
+            "is not valid UTF-8. Give the file's --encoding, such as cp1252",
+        ),
     )
 
 

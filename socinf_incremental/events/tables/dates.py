@@ -74,7 +74,9 @@ def native_times(times: pl.Series, order: DateOrder | None) -> pl.Series:
     ).unnest("clock")
     midnights = {day: _midnight(day, order) for day in table["day"].drop_nulls().unique()}
     midnight = pl.col("day").replace_strict(midnights, default=None, return_dtype=pl.Float64)
-    return table.select(pl.coalesce("epoch", (midnight + _since_midnight()).clip(upper_bound=_LAST_SECOND))).to_series()
+    return table.select(
+        pl.coalesce("epoch", (midnight + _since_midnight()).clip(upper_bound=_LAST_SECOND))
+    ).to_series()
 
 
 def _number(text: pl.Expr) -> pl.Expr:
@@ -83,10 +85,16 @@ def _number(text: pl.Expr) -> pl.Expr:
 
 def _since_midnight() -> pl.Expr:
     hour, minute, second, zone_hour, zone_minute = (
-        _number(pl.col(name)).fill_null(0) for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+        _number(pl.col(name)).fill_null(0)
+        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
     )
     half = pl.col("half")
-    valid = (hour <= pl.when(half.is_null()).then(23).otherwise(12)) & (minute < 60) & (second < 61) & (zone_hour < 24)
+    valid = (
+        (hour <= pl.when(half.is_null()).then(23).otherwise(12))
+        & (minute < 60)
+        & (second < 61)
+        & (zone_hour < 24)
+    )
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
     offset = (zone_hour * 60 + zone_minute) * pl.when(pl.col("east") == "-").then(-60).otherwise(60)
     offset += pl.col("zone").replace_strict(_ZONES, default=0) * 3600
@@ -97,13 +105,15 @@ def _midnight(day: str, order: DateOrder | None) -> float | None:
     """The start of a day, in epoch seconds. A table has few distinct days, so this need not be fast."""
     numbers = re.findall(r"\d+", day)
     words = [word for word in re.findall(r"[^\W\d_]+", day) if not _FILLER.fullmatch(word)]
-    months = [str(n) for word in words for n, name in enumerate(_MONTHS, 1) if name.startswith(word) and word[2:]]
+    months = [
+        str(n) for word in words for n, name in enumerate(_MONTHS, 1) if name.startswith(word) and word[2:]
+    ]
     if len(months) != len(words) or len(months) > 1 or len(numbers) + len(months) != 3:
         return None
     if len(numbers[0]) == 4:
-        year, month, day_of_month = numbers[0], *months, *numbers[1:]
+        year, month, day_of_month = [numbers[0], *months, *numbers[1:]]
     elif months:
-        month, day_of_month, year = *months, *numbers
+        month, day_of_month, year = months + numbers
     elif order is None and "." not in day and int(numbers[0][:4]) != int(numbers[1][:4]):
         return None
     else:

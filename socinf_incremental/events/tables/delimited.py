@@ -63,8 +63,10 @@ def _find_start(lines: list[str], comment: str, source: str, options: ReadOption
     for delimiter in delimiters:
         for number, line in enumerate(islice(lines, _MAX_TITLE_ROWS)):
             row = _cells(line, delimiter)
-            if is_header(row, options) and (delimiter != " " or not re.search("[\t,;]", "".join(lines[:3])) or "\t" in line):
-                return _Start(delimiter, row, _cells("".join(lines[number + 1 : number + 2]), delimiter), number + 1)
+            if is_header(row, options) and not (delimiter == " " and re.search("[,;]", line)):
+                return _Start(
+                    delimiter, row, _cells("".join(lines[number + 1 : number + 2]), delimiter), number + 1
+                )
             if sum(map(bool, row)) > 1 and not line.startswith("#"):
                 break  # not a title
     delimiter = next((each for each in delimiters if each in lines[0]), delimiters[0])
@@ -82,7 +84,8 @@ def _find_start(lines: list[str], comment: str, source: str, options: ReadOption
             return _Start(delimiter, header, row, 0)
     if given:
         raise InputError(
-            f"--columns names {len(given)} columns, but {source} has {len(row)}. Name each, with _ for one to skip."
+            f"--columns names {len(given)} columns, but {source} has {len(row)}. "
+            "Name each, with _ for one to skip."
         )
     raise no_header(row, source)
 
@@ -113,5 +116,11 @@ def _name_cells(frame: pl.DataFrame, found: _Start, layout: Layout) -> pl.DataFr
     # Where a user must be given, NA is somebody's name.
     literal = ("user", "text", "target_text", *(() if "target_id" in layout.columns else ("target_user",)))
     fields = {field: cells.list.get(position, null_on_oob=True) for field, position in layout.columns.items()}
-    fields |= {field: pl.when(~cell.is_in(_MISSING)).then(cell) for field, cell in fields.items() if field not in literal}
-    return frame.select("place", "last_place", fault=pl.coalesce("fault", fault), **fields)
+    fields |= {
+        field: pl.when(~cell.is_in(_MISSING)).then(cell)
+        for field, cell in fields.items()
+        if field not in literal
+    }
+    # The writer of a last line with no end may yet finish it.
+    last_place = pl.when("unfinished").then(pl.col("place") - 1).otherwise("last_place")
+    return frame.select("place", last_place=last_place, fault=pl.coalesce("fault", fault), **fields)

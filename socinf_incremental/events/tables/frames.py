@@ -67,13 +67,15 @@ def _numbered(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 def _from_pandas(table: Any, layout: Layout) -> Iterator[pl.DataFrame]:
     for first in range(0, len(table), _AT_ONCE):
         some = table.iloc[first : first + _AT_ONCE]
-        yield pl.DataFrame({field: _column(some.iloc[:, position]) for field, position in layout.columns.items()})
+        yield pl.DataFrame(
+            {field: _column(some.iloc[:, position]) for field, position in layout.columns.items()}
+        )
 
 
 def _column(column: Any) -> pl.Series:
     try:
         if column.dtype != object:  # Arrow would turn a mix of integers and floats into floats
-            return pl.from_pandas(column)
+            return pl.Series(column)
     except ImportError:  # without pyarrow
         pass
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)

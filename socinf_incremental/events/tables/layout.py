@@ -13,9 +13,11 @@ from ..options import ReadOptions
 _SYNONYMS = {
     "user": "userid authorid accountid fromuser fromuserid sourceuser sourceid fromid fromnodeid author "
     "follower followerid sender rater truster actor from src username screenname handle account source",
-    "target_user": "targetuserid touser touserid toid tonodeid target to dst dest destination followee followeeid "
-    "followed following recipient receiver ratee trustee inreplytouserid inreplytoaccountid",
-    "time": "timestamp createdat datetime timestampms createdutc postedat publishedat created epoch unixtime ts date",
+    "target_user": "targetuserid touser touserid toid tonodeid target to dst dest destination "
+    "followee followeeid followed following recipient receiver ratee trustee "
+    "inreplytouserid inreplytoaccountid",
+    "time": "timestamp createdat datetime timestampms createdutc postedat publishedat "
+    "created epoch unixtime ts date",
     "date": "day",
     "type": "eventtype kind action interaction interactiontype tweettype posttype event relationship",
     "id": "postid tweetid statusid eventid idstr",
@@ -30,7 +32,8 @@ _SYNONYMS = {
     "followers": "followerscount followercount",
 }
 _NAMES = {
-    field: (field.replace("_", ""), *_SYNONYMS.get(field, "").split()) for field in (*Event.__struct_fields__, "date")
+    field: (field.replace("_", ""), *_SYNONYMS.get(field, "").split())
+    for field in (*Event.__struct_fields__, "date")
 }
 _TIME_NAME = re.compile(r"time(?!zone)|(?<!vali)(?<!candi)date|created|posted|^when$")
 _TIME_VALUE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|1\d{9}(\d{3}|\.\d+)?")
@@ -85,10 +88,14 @@ def make_layout(header: Sequence[str], first_row: Sequence[str], source: str, op
     if "time" not in columns and "time=" not in options.columns:
         # To take a timed table for an untimed one would be a silently wrong ranking.
         for position, (name, cell) in enumerate(zip(names, [*first_row, *[""] * len(names)], strict=False)):
-            if name and position not in columns.values() and (_TIME_NAME.search(name) or _TIME_VALUE.fullmatch(cell)):
+            if (
+                name
+                and position not in columns.values()
+                and (_TIME_NAME.search(name) or _TIME_VALUE.fullmatch(cell))
+            ):
                 raise InputError(
-                    f"{source} has no column called time. If {header[position]!r:.60} is when each row happened, "
-                    f"give --columns time={name}. If the rows have no time, give --columns time="
+                    f"{source} has no column called time. If {header[position]!r:.60} is when each row "
+                    f"happened, give --columns time={name}. If the rows have no time, give --columns time="
                 )
     default_type = options.type or _implied_type(columns, names)
     if default_type is None and "type" not in columns:
@@ -101,7 +108,9 @@ def make_layout(header: Sequence[str], first_row: Sequence[str], source: str, op
 
 def no_header(first_row: Sequence[str], source: str) -> InputError:
     """The error for a table whose columns have no names, with a guess at them."""
-    shown = f"{source} is not JSON, and its first row ({', '.join(first_row)!r:.100}) is not a header that socinf knows."
+    shown = (
+        f"{source} is neither JSON nor a table with a known header: it starts {', '.join(first_row)!r:.80}."
+    )
     guess = ["user", "target_user"]
     for cell in first_row[2:12]:
         is_rating = re.fullmatch(r"[-+]?\d{1,3}(\.\d+)?", cell)
@@ -135,4 +144,6 @@ def _field(name: str) -> str:
         for field, synonyms in _NAMES.items():
             if _plain(name) in synonyms[:best]:
                 return field
-    raise SettingsError(f"--columns: there is no field {name!r}. Choose from {', '.join(_NAMES)}, or _ to skip one.")
+    raise SettingsError(
+        f"--columns: there is no field {name!r}. Choose from {', '.join(_NAMES)}, or _ to skip one."
+    )

@@ -48,7 +48,9 @@ def _with_one_time(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(time=time)
 
 
-def _to_events(frame: pl.DataFrame, layout: Layout, days: DayOrder, reader: JsonReader, source: str) -> Parsed:
+def _to_events(
+    frame: pl.DataFrame, layout: Layout, days: DayOrder, reader: JsonReader, source: str
+) -> Parsed:
     if "type" not in frame:
         frame = frame.with_columns(type=cells.NO_FAULT)
     fields = [name for name in frame.columns if name not in ("place", "last_place", "fault", "date")]
@@ -104,7 +106,9 @@ def _times(column: pl.Series, days: DayOrder) -> cells.Converted:
     order = f" in the order {days.order}" if days.order else ""
     return pl.lit(times), pl.coalesce(
         pl.when(pl.col("time").is_null()).then(pl.lit("time is missing")),
-        cells.fault(unread, "time", f"is not a date{order} or an exact epoch number. Write it like 2024-01-31 09:30"),
+        cells.fault(
+            unread, "time", f"is not a date{order} or an exact epoch number. Write it like 2024-01-31 09:30"
+        ),
     )
 
 

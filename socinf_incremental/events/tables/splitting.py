@@ -8,7 +8,13 @@ from itertools import chain
 import polars as pl
 
 _JOINER = "\x1f"
-_SCHEMA = {"line": pl.String, "place": pl.Int64, "last_place": pl.Int64, "fault": pl.String, "hashed": pl.Boolean}
+_SCHEMA = {
+    "line": pl.String,
+    "place": pl.Int64,
+    "last_place": pl.Int64,
+    "fault": pl.String,
+    "hashed": pl.Boolean,
+}
 
 
 def split_rows(texts: Iterable[str], delimiter: str, done: int, limit: int) -> Iterator[pl.DataFrame]:
@@ -32,7 +38,9 @@ def split_rows(texts: Iterable[str], delimiter: str, done: int, limit: int) -> I
         if len(rows):
             done = rows["last_place"][-1]
             line = pl.col("line")
-            too_long = pl.when(line.str.len_bytes() > limit).then(pl.lit(f"the row is over {limit / 2**20:g} MiB"))
+            too_long = pl.when(line.str.len_bytes() > limit).then(
+                pl.lit(f"the row is over {limit / 2**20:g} MiB")
+            )
             yield rows.filter(line.str.strip_chars(separator + " \t") != "").with_columns(
                 cells=line.str.split(separator),
                 fault=pl.coalesce(too_long, "fault"),
@@ -47,7 +55,10 @@ def _plain_rows(text: str, delimiter: str, done: int) -> pl.DataFrame:
     lines = pl.Series("line", [text]).str.split("\n")[0]
     place = pl.int_range(done + 1, done + 1 + len(lines))
     return pl.DataFrame({"line": lines.str.strip_chars(" \r")}).with_columns(
-        place=place, last_place=place, fault=pl.lit(None, pl.String), hashed=pl.col("line").str.starts_with("#")
+        place=place,
+        last_place=place,
+        fault=pl.lit(None, pl.String),
+        hashed=pl.col("line").str.starts_with("#"),
     )
 
 
@@ -56,6 +67,9 @@ def _quoted_rows(text: str, delimiter: str, done: int, may_hold: int) -> tuple[p
     lines = re.findall(r"[^\n]*\n|[^\n]+", text.replace(_JOINER, " "))
     rows = []
     first = at = 0  # the row's first line, and the next line to read
+    suspect = (
+        0  # lines before this were swallowed by a stray quote. Letting each span again would be quadratic
+    )
 
     def pending() -> Iterator[str]:
         nonlocal at
@@ -71,12 +85,13 @@ def _quoted_rows(text: str, delimiter: str, done: int, may_hold: int) -> tuple[p
         hashed, fault = lines[first].startswith("#"), None
         try:
             # A comment's quote opens nothing.
-            cells = next(csv.reader([lines[first]], dialect) if hashed else reader)
-            at += hashed
+            alone = hashed or first < suspect
+            cells = next(csv.reader([lines[first]], dialect) if alone else reader)
+            at += alone
         except csv.Error:
             if at > len(lines) and sum(map(len, lines[first:])) <= may_hold:
                 break
-            at = first + 1
+            suspect, at = max(suspect, at - 1), first + 1
             reader = csv.reader(pending(), dialect)
             cells = lines[first].rstrip("\r\n").split(delimiter)
             if delimiter != "\t":  # most TSV does not quote, so there a quote is just a character

@@ -1,0 +1,28 @@
+"""A broken character in a post's text does not cost the post."""
+
+import re
+
+from .event import Event
+from .parsed import Outcome
+
+# Matches whole escapes from the left, so that the second backslash of \\ starts none.
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
+
+
+def mend(record: bytes) -> bytes:
+    """With U+FFFD for invalid UTF-8 and for half a surrogate pair."""
+    text = record.decode(errors="replace")
+    return _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text).encode()
+
+
+def unless_ids_were_mended(outcome: Outcome) -> Outcome:
+    """Mending could make two people one."""
+    if isinstance(outcome, Event):
+        for name in ("user", "id", "target_user", "target_id"):
+            if "\ufffd" in str(getattr(outcome, name)):
+                return f"{name} is not valid UTF-8. If the file has another encoding, give --encoding"
+    return outcome
+
+
+def can_be_mended(error: Exception) -> bool:
+    return isinstance(error, UnicodeDecodeError) or str(error).startswith("Invalid UTF-8")

@@ -1,0 +1,73 @@
+import json
+
+from tests.support.records import account, status
+
+ADA, BRAM, CLEO = "ada@town.example", "bram@far.example", "cleo@far.example"
+LINK = "https://news.example/?a=1&b=2"
+CONTENT = (
+    '<p>It&#39;s <a href="https://town.example/tags/tram" class="mention hashtag">#<span>tram</span></a></p>'
+    '<p><a href="https://news.example/?a=1&amp;b=2"><span class="invisible">https://</span>news.example</a></p>'
+)
+POST = status(1, ADA, CONTENT, tags=[{"name": "tram"}], language="en")
+
+
+def mention(address):
+    name, host = address.split("@")
+    return f'<a href="https://{host}/@{name}" class="u-url mention">@<span>{name}</span></a>'
+
+
+def test_html_becomes_text_and_only_real_links_are_urls(read):
+    found = read([POST])
+    assert found.fields("user", "name", "lang", "topics", "urls") == (ADA, ADA, "en", ["tram"], [LINK])
+    assert found.fields("text") == ("It's #tram\nhttps://news.example",)
+
+
+def test_a_post_is_the_same_from_any_server_and_equal_local_ids_are_not(read):
+    found = read(
+        [
+            status(1, ADA),
+            status(1, ADA, asked="far.example"),
+            status(1, "ada@far.example", asked="far.example"),
+        ]
+    )
+    assert found.column("id") == ["town.example/1", "town.example/1", "far.example/1"]
+    assert found.column("user") == [ADA, ADA, "ada@far.example"]
+
+
+def test_the_2017_api_with_integer_ids(read):
+    old = status(1, BRAM, id=77, uri="tag:far.example,2017-04-14:objectId=1:objectType=Status")
+    assert read([old]).fields("id") == ("far.example/1",)
+
+
+def test_boosts_and_quotes_are_retweets(read):
+    inline = '<p class="quote-inline">RE: <a href="https://town.example/@ada/1">link</a></p>'
+    quote = status(3, BRAM, inline + "<p>Wrong.</p>", quote={"state": "accepted", "quoted_status": POST})
+    found = read([status(2, BRAM, "", reblog=POST), quote, status(4, BRAM, quote={"state": "pending"})])
+    assert (found.column("type"), found.column("text")) == (
+        ["retweet", "retweet", "tweet"],
+        [None, "Wrong.", "hello"],
+    )
+    assert (found.column("target_user")[:2], found.column("target_id")[:2]) == (
+        [ADA] * 2,
+        ["town.example/1"] * 2,
+    )
+    assert found.column("urls")[:2] == [[LINK]] * 2
+
+
+def test_a_reply_finds_its_target_among_the_mentions_and_its_opening_names_are_not_mentions(read):
+    reply = status(
+        2, BRAM, f"<p>{mention(ADA)} ask {mention(CLEO)}</p>", mentions=[account(CLEO), account(ADA)]
+    )
+    found = read([reply | {"in_reply_to_id": "1", "in_reply_to_account_id": 11}])
+    assert found.fields("type", "target_user", "target_id") == ("comment", ADA, "town.example/1")
+    assert found.fields("mentions", "urls") == ([CLEO], [])
+
+
+def test_streaming_messages_and_private_ones(read):
+    update = {"stream": ["public"], "event": "update", "payload": json.dumps(POST)}
+    found = read([update, {"event": "delete", "payload": "1"}, POST | {"visibility": "direct"}])
+    assert (found.events, found.ignored) == (read([POST]).events, 2)
+
+
+def test_a_hidden_follower_count_is_left_out(read):
+    assert read([POST | {"account": account(ADA) | {"followers_count": -1}}]).fields("followers") == (None,)
