@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence, Set
 
-import msgspec
 from msgspec import Raw, Struct
 
 from ..event import Event, Id
 from ..parsed import Outcome
-from .format import ABSENT, IGNORED, Format, Part, listed_topics
+from .format import ABSENT, IGNORED, Format, Part, decoder, listed_topics
 
 POST, REPOST, FOLLOW = COLLECTIONS = ("app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow")
 
@@ -84,10 +83,10 @@ class Message(Struct, gc=False):
     event: Raw = ABSENT
 
 
-_decode = msgspec.json.Decoder(Message).decode
-_decode_post = msgspec.json.Decoder(Post).decode
-_decode_repost = msgspec.json.Decoder(Repost).decode
-_decode_follow = msgspec.json.Decoder(Follow).decode
+_decode = decoder(Message)
+_decode_post = decoder(Post)
+_decode_repost = decoder(Repost)
+_decode_follow = decoder(Follow)
 
 
 def _claims(keys: Set[str]) -> bool:

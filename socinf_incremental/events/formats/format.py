@@ -42,6 +42,11 @@ class Record(Part):
             raise ValueError("the record is a native event")
 
 
+def decoder(kind: type[_Item]) -> Callable[[bytes | Raw | str], _Item]:
+    """It takes 7.0 and "7" for 7, as data that has been through pandas or a warehouse has them."""
+    return msgspec.json.Decoder(kind, strict=False).decode
+
+
 def each_post(posts: Iterable[_Item], read: Callable[[_Item], Outcome]) -> Sequence[Outcome]:
     """Of a page, where a broken post costs only itself."""
     outcomes: list[Outcome] = []

@@ -13,7 +13,7 @@ import msgspec
 
 from ..event import Event, Id
 from ..parsed import Outcome
-from .format import IGNORED, Format, Part, Record, follower_count, listed_topics, reply_prefix
+from .format import IGNORED, Format, Part, Record, decoder, follower_count, listed_topics, reply_prefix
 
 _ID_AT_HOME = re.compile(r"(?:objectId=|/statuses/)(\w+)")
 _QUOTE_LINK = re.compile(r'<p class="quote-inline">.{0,2000}?</p>')
@@ -64,7 +64,7 @@ class Status(Record):
     payload: object = None
 
 
-_decode = msgspec.json.Decoder(Status).decode
+_decode = decoder(Status)
 
 
 def _claims(keys: Set[str]) -> bool:

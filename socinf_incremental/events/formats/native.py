@@ -1,5 +1,6 @@
 """socinf's own format: an Event as a JSON object."""
 
+import unicodedata
 from collections.abc import Set
 
 import msgspec
@@ -11,7 +12,7 @@ _DECODER = msgspec.json.Decoder(Event)
 decode, decode_lines = _DECODER.decode, _DECODER.decode_lines
 
 # What other tools call each type. Tables may use these. "mention" is a tweet that mentions the target.
-TYPE_SYNONYMS = {
+_TYPE_SYNONYMS = {
     **{kind: kind for kind in KINDS},
     **dict.fromkeys(("post", "status", "toot", "original"), "tweet"),
     **dict.fromkeys(("rt", "retweeted", "repost", "reblog", "boost", "share", "quote", "quoted"), "retweet"),
@@ -19,6 +20,10 @@ TYPE_SYNONYMS = {
     **dict.fromkeys(("mt", "mention", "mentions"), "mention"),
     "follows": "follow",
 }
+
+
+def type_meant(word: str) -> str | None:
+    return _TYPE_SYNONYMS.get(unicodedata.normalize("NFKC", word).lower().strip().rstrip("."))
 
 
 def claims(keys: Set[str]) -> bool:
@@ -36,7 +41,7 @@ def read(record: bytes, fields: dict[str, msgspec.Raw], default_type: str | None
     if kind is None and default_type:
         record = msgspec.json.encode({**fields, "type": default_type})
     elif isinstance(kind, str) and kind.strip() and kind not in KINDS:
-        meant = TYPE_SYNONYMS.get(kind.strip().lower())
+        meant = type_meant(kind)
         # A like is nothing to score, but to pass over "Reply" in silence would lose data.
         return f"the type {kind!r} should be {meant!r}" if meant in KINDS else None
     return decode(record)

@@ -4,12 +4,11 @@ from collections.abc import Sequence, Set
 from datetime import datetime
 from functools import lru_cache
 
-import msgspec
 from msgspec import Raw
 
 from ..event import UNTIMED, Event, Id
 from ..parsed import Outcome
-from .format import IGNORED, Format, Part, Record, each_post, follower_count, listed_topics
+from .format import IGNORED, Format, Part, Record, decoder, each_post, follower_count, listed_topics
 from .tweets import Link, own_words_start, shared_links
 
 _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
@@ -84,7 +83,7 @@ class Tweet(Record):
     statuses: list[Raw] | None = None
 
 
-_decode = msgspec.json.Decoder(Tweet).decode
+_decode = decoder(Tweet)
 
 
 def _claims(keys: Set[str]) -> bool:

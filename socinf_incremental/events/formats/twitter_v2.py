@@ -9,7 +9,7 @@ from msgspec import Raw
 from ..event import Event, Id
 from ..parsed import Outcome
 from . import twitter_compliance as compliance
-from .format import ABSENT, IGNORED, Format, Part, Record, each_post, follower_count, listed_topics
+from .format import ABSENT, IGNORED, Format, Part, Record, decoder, each_post, follower_count, listed_topics
 from .tweets import Link, own_words_start, shared_links, time_in_id
 
 _RETWEET_PREFIX = re.compile(r"RT @(\w+): ?")
@@ -92,8 +92,8 @@ class Line(Record):
     user: Raw = ABSENT
 
 
-_decode_line = msgspec.json.Decoder(Line).decode
-_decode_post = msgspec.json.Decoder(Post).decode
+_decode_line = decoder(Line)
+_decode_post = decoder(Post)
 _decode_list = msgspec.json.Decoder(list[Raw] | dict[str, Raw] | None).decode
 
 

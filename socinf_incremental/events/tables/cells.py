@@ -5,7 +5,7 @@ import re
 import msgspec
 import polars as pl
 
-from ..formats.native import TYPE_SYNONYMS
+from ..formats.native import type_meant
 
 Converted = tuple[pl.Expr, pl.Expr]
 
@@ -63,9 +63,8 @@ def ids(field: str, column: pl.Series) -> Converted:
 
 def types(default: str | None, column: pl.Series) -> Converted:
     # Gephi's Type column says only whether an edge is directed.
-    meanings = TYPE_SYNONYMS | {"directed": default, "": default}
-    spellings = column.cast(pl.String).drop_nulls().unique()
-    meant = {each: meanings.get(each.strip().lower(), each) for each in spellings}
+    words = column.cast(pl.String).drop_nulls().unique()
+    meant = {word: type_meant(word) or word for word in words if word.strip().lower() not in ("", "directed")}
     kind = pl.col("type").cast(pl.String).replace_strict(meant, default=default, return_dtype=pl.String)
     return kind, pl.when(kind.is_null()).then(pl.lit("the row has no type. Give --type"))
 

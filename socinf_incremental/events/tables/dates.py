@@ -10,6 +10,7 @@ from ...errors import InputError
 from ..options import DateOrder
 
 _EPOCH = r"^-?(?:\d+(?:[.,]\d+)?|\d\.\d{9,}e\+?\d+)$"
+_GROUPED_DIGITS = r"^\d{1,3}(?:[,.'\s]\d{3}){3,}$"
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:t?(\d\d)(\d\d)(\d\d)(z?))?$"
 _ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?$"
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "jst": 9}
@@ -50,6 +51,16 @@ class DayOrder:
         )
 
 
+def refuse_day_numbers(times: pl.Series, source: str) -> None:
+    """Spreadsheets count days from 1900. As epoch seconds, this century would fall within five hours of 1970."""
+    numbers = pl.select(_number(pl.lit(times).cast(pl.String))).to_series()
+    if numbers.null_count() < len(numbers) and numbers.is_between(36_526, 55_000).all():
+        raise InputError(
+            f"{source} has times like {numbers.drop_nulls()[0]}, which are a spreadsheet's day numbers. "
+            "Format that column as dates and export it again."
+        )
+
+
 def native_times(times: pl.Series, order: DateOrder | None) -> pl.Series:
     """Epoch numbers, or ISO 8601 if all are. Null where a time can't be read."""
     if times.dtype.is_integer():
@@ -65,7 +76,9 @@ def native_times(times: pl.Series, order: DateOrder | None) -> pl.Series:
         return times
     text = pl.col("time")
     table = pl.DataFrame({"time": times.str.to_lowercase()}).with_columns(
-        text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6").str.strip_suffix(" ::")
+        pl.when(text.str.contains(_GROUPED_DIGITS))
+        .then(text.str.replace_all(r"\D", ""))
+        .otherwise(text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6").str.strip_suffix(" ::"))
     )
     table = table.select(
         epoch=pl.when(text.str.contains(_EPOCH)).then(_number(text)),

@@ -20,7 +20,7 @@ _DELIMITERS = {"auto": "\t,;| ", "csv": ",;", "tsv": "\t", "snap": "\t "}
 _SNAP_ACTIVITY = ["user", "target_user", "time", "type"]
 _MISSING = ["NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>", "NaT"]
 _FREE_TEXT = ("text", "target_text", "topics")
-_MAX_TITLE_ROWS = 10
+_SAMPLE_LINES = 12
 
 
 class _Start(NamedTuple):
@@ -45,7 +45,7 @@ def read_delimited(
             if line.startswith("#"):
                 comment = line if line.strip("#\r ") else comment
             elif line.strip(",;\t\r "):
-                found = _find_start(lines[number:], comment, source, options)
+                found = _find_start(lines[number : number + _SAMPLE_LINES], comment, source, options)
                 layout = make_layout(found.header, found.first_row, source, options)
                 skipped = number + found.lines
                 rest = chain(["".join(text.split("\n", skipped)[skipped:])], texts)
@@ -57,37 +57,45 @@ def read_delimited(
 
 
 def _find_start(lines: list[str], comment: str, source: str, options: ReadOptions) -> _Start:
-    delimiters = _DELIMITERS[options.input_format]
     if options.input_format == "snap":
         return _Start(" ", _SNAP_ACTIVITY, [], 0)
+    delimiters = _DELIMITERS[options.input_format]
     for delimiter in delimiters:
-        for number, line in enumerate(islice(lines, _MAX_TITLE_ROWS)):
+        for number, line in enumerate(lines):
             row = _cells(line, delimiter)
             if is_header(row, options) and not (delimiter == " " and re.search("[,;]", line)):
-                return _Start(
-                    delimiter, row, _cells("".join(lines[number + 1 : number + 2]), delimiter), number + 1
-                )
+                return _Start(delimiter, row, _cells("".join(lines[number + 1 :][:1]), delimiter), number + 1)
             if sum(map(bool, row)) > 1 and not line.startswith("#"):
                 break  # not a title
-    delimiter = next((each for each in delimiters if each in lines[0]), delimiters[0])
-    row = _cells(lines[0], delimiter)
+    # Most lines decide, since the first may be a broken one.
+    lines = [line for line in lines if line.strip() and not line.startswith("#")]
+    delimiter = next(
+        (d for d in delimiters if 2 * sum(d in line for line in lines) > len(lines)), delimiters[0]
+    )
+    rows = [_cells(line, delimiter) for line in lines]
     given = given_columns(options)
-    if len(given) == len(row):
-        # A header that names too little to stand alone is still not a row.
-        is_named = 2 * len(by_header(row, options)) >= len(row)
-        return _Start(delimiter, given, row, int(is_named))
-    sample = (_cells(line, delimiter) for line in islice(lines, _MAX_TITLE_ROWS))
-    if any(len(each) == 4 and each[3] in ("RT", "RE", "MT") for each in sample):
-        return _Start(delimiter, _SNAP_ACTIVITY, row, 0)
+    fitting = sum(len(row) >= len(given) and not any(row[len(given) :]) for row in rows)
+    if given and 2 * fitting >= len(rows):
+        return _Start(delimiter, given, rows[0], int(_has_names(rows, options)))
+    if any(len(row) == 4 and row[3] in ("RT", "RE", "MT") for row in rows):
+        return _Start(delimiter, _SNAP_ACTIVITY, rows[0], 0)
     for header in (_cells(comment.lstrip("#"), delimiter), comment.lstrip("#").split()):  # as SNAP writes it
-        if len(header) == len(row) and is_header(header, options):
-            return _Start(delimiter, header, row, 0)
+        if len(header) == len(rows[0]) and is_header(header, options):
+            return _Start(delimiter, header, rows[0], 0)
     if given:
         raise InputError(
-            f"--columns names {len(given)} columns, but {source} has {len(row)}. "
+            f"--columns names {len(given)} columns, but {source} has {len(rows[0])}. "
             "Name each, with _ for one to skip."
         )
-    raise no_header(row, source)
+    raise no_header(rows[0], source)
+
+
+def _has_names(rows: list[list[str]], options: ReadOptions) -> bool:
+    """Whether the first row is a header, though one that could not stand alone."""
+    first, rest = "".join(rows[0]), "".join(chain.from_iterable(rows[1:]))
+    if 2 * len(by_header(rows[0], options)) >= len(rows[0]):
+        return True
+    return not re.search(r"\d", first) and bool(re.fullmatch(r"[-+.\d]+", rest))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -10,7 +10,7 @@ from ..options import MAX_RECORD_BYTES, ReadOptions
 from ..parsed import Parsed
 from ..records import JsonReader
 from . import cells
-from .dates import DayOrder, native_times
+from .dates import DayOrder, native_times, refuse_day_numbers
 from .layout import Layout
 
 _MAX_HELD_BYTES = 256 * 2**20  # of rows that wait for a date that shows the order of day and month
@@ -23,8 +23,10 @@ def read_rows(
     reader = JsonReader(ReadOptions(input_format="native"), MAX_RECORD_BYTES)
     days = DayOrder(options.date_order)
     held: list[pl.DataFrame] = []
-    for frame in frames:
+    for number, frame in enumerate(frames):
         frame = _with_one_time(frame)
+        if number == 0:
+            refuse_day_numbers(frame["time"], source)
         days.observe(frame["time"], frame["place"])
         held.append(frame.filter(pl.col("place") > start))
         if days.doubt is None:

@@ -96,3 +96,9 @@ def test_compliance(read):
     assert found.events[2:4] == [{"type": "forget", "time": NOON_ISO, "user": "11"}] * 2
     assert found.events[4]["time"] > NOON  # not when the account was made, which would erase nothing
     assert found.ignored == 2
+
+
+def test_a_count_may_have_been_through_a_float_but_a_long_id_may_not(read):
+    post = v2_post(1, "ada") | {"author": {"public_metrics": {"followers_count": 7.0}}}
+    found = read([post, post | {"id": float(2**60)}, post | {"id": float(2**53 + 2)}])
+    assert (found.column("followers"), list(found.rejected)) == ([7], [2, 3])

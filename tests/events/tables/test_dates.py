@@ -33,6 +33,7 @@ SPELLINGS = {
         "20240325140509",
         "1711375509",
         "1711375509000",
+        "1,711,375,509",
         "1711375509000000",
         "1.711375509e+09",
     ],
@@ -81,3 +82,9 @@ def test_date_and_clock_in_two_columns(read):
 
 def test_untimed_rows_beside_timed_ones(read):
     assert read("user,time\nada,always\nada,1711375509\n").column("time") == ["always", 1711375509]
+
+
+def test_a_spreadsheets_day_numbers_are_not_taken_for_epoch_seconds(times):
+    with pytest.raises(InputError, match="day numbers"):
+        times("45352.51", "45353")
+    assert times("5", "45353")[0] == [5000, 45_353_000]

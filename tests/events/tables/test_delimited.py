@@ -148,3 +148,14 @@ def test_what_cannot_be_known_is_asked_for(read):
         read("a,b,c\n", columns=("user", "target_user"))
     with pytest.raises(SettingsError, match="no field 'usr'"):
         read("a,b\n", columns=("usr", "target_user"))
+
+
+@pytest.mark.parametrize("table", ["1,2,\n3,4,\n", "who,whom\n1,2\n3,4\n", "# a\n1;2\n\n3;4\n"])
+def test_columns_allow_for_a_trailing_separator_and_an_unknown_header(read, table):
+    found = read(table, columns=("user", "target_user"), type="follow")
+    assert (found.column("user"), found.rejected) == (["1", "3"], {})
+
+
+def test_a_broken_first_row_does_not_decide_a_files_shape(read):
+    found = read("x\ty,1,2\n1,2\n3,4\n", columns=("user", "target_user"), type="follow")
+    assert (found.column("user"), list(found.rejected)) == (["1", "3"], [1])
