@@ -1,0 +1,78 @@
+"""Keeps an eye on the topics: how much waits in them, and whether any was deleted or grew."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+
+from .admin import Partition, Topic
+from .connection import KAFKA_ERRORS, Connection, is_refusal
+from .topics import LAYOUTS
+
+log = logging.getLogger(__name__)
+
+_STALE_SECONDS = 15
+
+
+class Backlog:
+    def __init__(self, connection: Connection, topics: dict[str, Topic]) -> None:
+        self._connection, self.topics = connection, topics
+        self._reading = (0, 0)
+        self._committed: dict[Partition, int] = {}
+        self.measured_at = -float("inf")
+        self.moved_at = time.monotonic()  # when ingest last made progress, or had nothing to do
+
+    @property
+    def reading(self) -> tuple[int, int] | None:
+        """Input records that no worker has ingested, and the end of the batches topic. None if unknown."""
+        return self._reading if time.monotonic() - self.measured_at < _STALE_SECONDS else None
+
+    async def watch(self, period: float, on_change: Callable[[], None]) -> None:
+        reachable = True
+        while True:
+            try:
+                before = self.topics
+                self.topics = await asyncio.to_thread(self._find_topics)
+                if self.topics != before:
+                    changed = {name for name, _ in before.items() ^ self.topics.items()}
+                    log.warning(
+                        "deleted, made again or given more partitions: %s", ", ".join(sorted(changed))
+                    )
+                    on_change()
+                await asyncio.to_thread(self._measure)
+                if not reachable:
+                    log.info("Kafka answers again")
+                reachable = True
+            except KAFKA_ERRORS as error:
+                if is_refusal(error):
+                    raise
+                if reachable:
+                    log.warning("Kafka at %s does not answer; trying on: %s", self._connection.cluster, error)
+                reachable = False
+            await asyncio.sleep(period)
+
+    def _find_topics(self) -> dict[str, Topic]:
+        admin, cluster = self._connection.admin, self._connection.cluster
+        own = {cluster.topic(role): layout for role, layout in LAYOUTS.items()}
+        topics = admin.describe([*own, *cluster.inputs])
+        return topics if own.keys() <= topics.keys() else topics | admin.ensure(own)
+
+    def _measure(self) -> None:
+        admin, cluster = self._connection.admin, self._connection.cluster
+        inputs = [
+            (name, number)
+            for name in cluster.inputs
+            if name in self.topics
+            for number in range(self.topics[name].partitions)
+        ]
+        batches = (cluster.topic("batches"), 0)
+        # In this order, a record on its way between the stages is counted twice, never missed.
+        done = {
+            partition: offset for partition, (offset, _) in admin.committed().items() if partition in inputs
+        }
+        done |= admin.starts(set(inputs).difference(done))
+        ends = admin.ends(inputs, stable=True)
+        waiting = sum(max(ends[partition] - done[partition], 0) for partition in inputs)
+        self._reading, self.measured_at = (waiting, admin.ends([batches])[batches]), time.monotonic()
+        if not waiting or done != self._committed:
+            self._committed, self.moved_at = done, self.measured_at

@@ -1,0 +1,194 @@
+"""One process's way in to Kafka: its admin client, and the readers and producers that it opens."""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterable, Mapping
+from contextlib import asynccontextmanager, closing
+from typing import Any
+
+import aiokafka.errors
+import kafka.errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.protocol.metadata import MetadataRequest
+
+from .admin import Admin
+from .cluster import MAX_MESSAGE_BYTES, BrokerError, Cluster
+
+KAFKA_ERRORS = (aiokafka.errors.KafkaError, kafka.errors.KafkaError)
+FETCH_BYTES = 4 * 2**20
+CONNECT_SECONDS = 5
+CLOSE_SECONDS = 2
+TRANSACTION_SECONDS = 30  # the longest that a dead worker with no successor can hold up readers
+
+
+class Connection:
+    def __init__(self, cluster: Cluster, admin: Admin) -> None:
+        self.cluster, self.admin = cluster, admin
+
+    @asynccontextmanager
+    async def producer(self, fence: str | None = None) -> AsyncIterator[AIOKafkaProducer]:
+        """With `fence`, a transactional producer. Opening it shuts out any earlier one of that name."""
+        producer = AIOKafkaProducer(
+            **self.cluster.client_options,
+            transactional_id=fence and self.cluster.topic(fence),
+            transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
+            enable_idempotence=True,
+            compression_type="lz4",
+            max_batch_size=2**19,
+            max_request_size=MAX_MESSAGE_BYTES,
+            retry_backoff_ms=50,
+        )
+        try:
+            await producer.start()
+            yield producer
+        finally:
+            await close_soon(producer.stop())
+            await producer.client.close()
+
+    @asynccontextmanager
+    async def consumer(self, starts: Mapping[str, int | None]) -> AsyncIterator[AIOKafkaConsumer]:
+        """Reads committed messages of one-partition topics. A start of None is the oldest message."""
+        consumer = AIOKafkaConsumer(
+            **self.cluster.client_options,
+            isolation_level="read_committed",
+            auto_offset_reset="earliest" if None in starts.values() else "none",
+            max_partition_fetch_bytes=FETCH_BYTES,
+            fetch_max_wait_ms=250,
+        )
+        try:
+            consumer.assign([TopicPartition(topic, 0) for topic in starts])
+            await consumer.start()
+            for topic, start in starts.items():
+                if start is not None:
+                    consumer.seek(TopicPartition(topic, 0), start)
+            yield consumer
+        finally:
+            await close_soon(consumer.stop())
+
+    async def read(
+        self, topic: str, start: int | None = None, end: float = float("inf")
+    ) -> AsyncGenerator[tuple[list[ConsumerRecord], int]]:
+        """Messages with the offset to go on from, several times a second even if there are none."""
+        partition, position = TopicPartition(topic, 0), start or 0
+        if position >= end:
+            return
+        async with self.consumer({topic: start}) as consumer:
+            while position < end:
+                fetched = await consumer.getmany(timeout_ms=100)
+                position = await consumer.position(partition)
+                yield fetched.get(partition, []), position
+
+    async def newest(self, topic: str, end: int | None = None) -> dict[bytes, bytes]:
+        """What a compacted topic comes to. By default this waits for transactions that are still open."""
+        if end is None:
+            _, end = await asyncio.to_thread(self.admin.span, topic)
+        values = {}
+        async for records, _ in self.read(topic, end=end):
+            values |= {record.key: record.value for record in records}
+        return {key: value for key, value in values.items() if key and value is not None}
+
+
+@asynccontextmanager
+async def connect(cluster: Cluster) -> AsyncIterator[Connection]:
+    """Turns the libraries' errors, on the way in or later, into one message."""
+    for library in ("aiokafka", "kafka", "faust", "mode"):
+        # They log every retry, and at debug level the SASL exchange. What matters is reported by us.
+        logging.getLogger(library).setLevel(logging.CRITICAL + 1)
+    await _greet(cluster)
+    try:
+        with closing(await asyncio.to_thread(Admin, cluster)) as admin:
+            yield Connection(cluster, admin)
+    except KAFKA_ERRORS as error:
+        raise explain(cluster, error) from None
+
+
+async def send(
+    producer: AIOKafkaProducer, messages: Iterable[tuple[str, bytes | None, bytes | None]]
+) -> None:
+    """Send (topic, key, value) in order, and wait until Kafka has them all."""
+    sent = {await producer.send(topic, value, key, partition=0) for topic, key, value in messages}
+    await asyncio.gather(*sent)
+
+
+async def commit(
+    producer: AIOKafkaProducer,
+    messages: Iterable[tuple[str, bytes | None, bytes | None]],
+    group: str = "",
+    offsets: Mapping[TopicPartition, tuple[int, str]] | None = None,
+) -> None:
+    """One transaction. After an error the producer is of no use: opening its successor aborts what it left."""
+    await producer.begin_transaction()
+    await send(producer, messages)
+    if offsets:
+        await producer.send_offsets_to_transaction(offsets, group)
+    await producer.commit_transaction()
+
+
+async def first_of(*jobs: Awaitable[Any]) -> None:
+    """Run the jobs until one ends or fails, then cancel the others and wait while they clean up."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether Kafka has answered no, so that trying again is pointless."""
+    name = type(error).__name__
+    return any(word in name for word in ("Authorization", "SessionTimeout", "TooLarge", "Incompatible"))
+
+
+def explain(cluster: Cluster, error: BaseException) -> BrokerError:
+    advice = (
+        "docs/kafka.md lists the rights and limits that socinf needs."
+        if is_refusal(error)
+        else "Check that it is running, and that the addresses which it advertises can be reached from here."
+    )
+    return BrokerError(f"Kafka at {cluster} failed: {str(error).rstrip('.')}. {advice}")
+
+
+async def _greet(cluster: Cluster) -> None:
+    """The clients retry in silence for ever. One bare connection says at once what is wrong."""
+    options = {name: value for name, value in cluster.client_options.items() if name != "bootstrap_servers"}
+    for host, port, _ in collect_hosts(list(cluster.brokers)):
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                link = await create_conn(host, port, **options)
+                try:
+                    await link.send(MetadataRequest([]))
+                finally:
+                    link.close()
+            return
+        except (OSError, EOFError, aiokafka.errors.KafkaError) as error:
+            failure = error
+    raise BrokerError(f"can't reach Kafka at {cluster}: {_diagnose(failure)}")
+
+
+def _diagnose(error: Exception) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message.rstrip('.')}). Check --tls-ca and the host name."
+    if isinstance(
+        error, aiokafka.errors.UnsupportedSaslMechanismError | aiokafka.errors.IllegalSaslStateError
+    ):
+        return "it does not offer that way to log in. Check --sasl-mechanism."
+    if "Authentication" in type(error).__name__:
+        return "it refused the login. Check --sasl-user and the password."
+    if isinstance(error, ConnectionResetError | ssl.SSLError | EOFError | aiokafka.errors.KafkaError):
+        return "it hung up. Check that --tls and the --sasl flags match that listener."
+    return "nothing answers there. Check --broker, and that Kafka is running."
+
+
+async def close_soon(stopping: Awaitable[Any]) -> None:
+    """With the broker down, a client would wait for ever to say goodbye."""
+    task = asyncio.ensure_future(stopping)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait([task], timeout=CLOSE_SECONDS)
+    task.cancel()

@@ -1,0 +1,76 @@
+"""Puts the ticks that other workers publish on this worker's board."""
+
+import asyncio
+
+import msgspec
+
+from socinf_incremental.messages import RankingMessage
+from socinf_incremental.monitor import Alert
+
+from ..service.board import Board
+from ..service.tick import Status, Tick
+from .connection import KAFKA_ERRORS, Connection, is_refusal
+
+
+class Follower:
+    def __init__(self, connection: Connection, board: Board, shards: list[str]) -> None:
+        self._connection, self._board, self._shards = connection, board, shards
+        self._topics = [connection.cluster.topic(role) for role in ("rankings", "alerts", "status")]
+        self._rankings: dict[str, bytes | None] = {}
+        self._alerts: dict[str, list[Alert]] = {}
+        self._waiting: dict[str, Status] = {}
+        self._last_sent: dict[str, int] = {}  # the last tick of each shard that carried rankings
+
+    async def run(self) -> None:
+        while True:
+            try:
+                await self._follow()
+            except KAFKA_ERRORS as error:
+                if is_refusal(error):
+                    raise
+                await asyncio.sleep(1)
+
+    async def _follow(self) -> None:
+        rankings, alerts, status = self._topics
+        _, alerts_end = await asyncio.to_thread(self._connection.admin.span, alerts)
+        async with self._connection.consumer({rankings: None, alerts: alerts_end, status: None}) as consumer:
+            while True:
+                for (topic, _), records in (await consumer.getmany(timeout_ms=1000)).items():
+                    for record in records:
+                        self._take(topic, (record.key or b"").decode(errors="replace"), record.value)
+                for shard, newest in tuple(self._waiting.items()):
+                    if self._is_scored_here(shard) or self._post(newest):
+                        del self._waiting[shard]
+                        self._alerts.pop(shard, None)
+
+    def _take(self, topic: str, key: str, value: bytes | None) -> None:
+        rankings, alerts, _ = self._topics
+        if topic == rankings:
+            self._rankings[key] = value
+            if value is None:
+                del self._rankings[key]
+        elif value is None or key not in self._shards:
+            return
+        elif topic == alerts:
+            self._alerts.setdefault(key, []).append(msgspec.json.decode(value, type=Alert))
+        else:
+            self._waiting[key] = status = msgspec.json.decode(value, type=Status)
+            if status.changed:
+                self._last_sent[key] = status.sequence
+
+    def _is_scored_here(self, shard: str) -> bool:
+        return (loop := self._board.loops.get(shard)) is not None and not loop.held
+
+    def _post(self, status: Status) -> bool:
+        """Topics are read in no order, so a status waits until just its own rankings are in."""
+        messages = {}
+        for key in status.keys:
+            if (value := self._rankings.get(key)) is None:
+                return False
+            messages[key] = msgspec.json.decode(value, type=RankingMessage)
+            if not self._last_sent.get(status.shard, 0) <= messages[key].sequence <= status.sequence:
+                return False
+        shown = self._board.snapshot.rankings
+        news = {} if all(shown.get(key) == message for key, message in messages.items()) else messages
+        self._board.post(Tick(news, (), self._alerts.get(status.shard, []), status))
+        return True

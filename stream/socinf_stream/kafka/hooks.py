@@ -1,0 +1,193 @@
+"""Every private part of Faust and aiokafka that socinf leans on. Both are pinned because of this file.
+
+Faust makes a message and an event of each record, after aiokafka has made two objects of it. Here one
+Faust event carries all that a fetch brought from a partition, as Kafka's own unopened record batches.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import faust
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.consumer.fetcher import FetchResult
+from aiokafka.errors import KafkaError
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, ConsumerMessage
+
+from .connection import FETCH_BYTES
+
+_OFFSET, _VALUE = attrgetter("offset"), attrgetter("value")
+
+
+class Tap:
+    """Asks for one partition's records from `position` on. Moved only by the consumer's thread."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+        self.sought = False
+        self.fetched = 0
+        self.allowed = 3  # fetches in all, which the receiver raises as it finishes with them
+
+
+class Fetched(NamedTuple):
+    partition: TP
+    tap: Tap
+    start: int
+    end: int  # past any aborted records and transaction markers too
+    batches: list[Any]
+
+    def records(self) -> Iterator[tuple[list[int], list[bytes]]]:
+        """Offsets and values, a record batch at a time. Decompresses, so keep it off the event loop."""
+        for batch in self.batches:
+            records = list(batch)
+            if records and records[0].offset < self.start:
+                records = [record for record in records if record.offset >= self.start]
+            values = list(map(_VALUE, records))
+            yield list(map(_OFFSET, records)), values if all(values) else [value or b"" for value in values]
+
+
+class BatchingApp(faust.App):
+    """Fetches only the partitions in `taps`. Faust neither seeks nor commits: the taps' owners do."""
+
+    class BootStrategy(faust.App.BootStrategy):
+        enable_kafka_producer = False  # each stage has its own, fenced
+        enable_web = False
+
+    class AsFetched(faust.Schema):
+        def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
+            return message.value
+
+    def __init__(self, group: str, consumer_options: dict[str, Any], on_error: Callable[..., None]) -> None:
+        super().__init__(
+            group,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            stream_wait_empty=False,
+            stream_recovery_delay=0,
+        )
+        self.consumer_options, self.on_fetch_error = consumer_options, on_error
+        self.taps: dict[TP, Tap] = {}
+
+    def rejoin(self) -> None:
+        """Ask the group again what is ours. `on_partitions_assigned` brings the answer."""
+        thread: Any = self.consumer._thread  # type: ignore[attr-defined]
+        thread.thread_loop.call_soon_threadsafe(thread._consumer._coordinator.request_rejoin)
+
+    def _new_transport(self) -> Any:
+        return _Transport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        """There are no Faust tables."""
+
+
+class _Thread(driver.AIOKafkaConsumerThread):
+    app: Any
+
+    def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
+        return AIOKafkaConsumer(
+            **self.app.consumer_options,
+            group_id=self.app.conf.id,
+            partition_assignment_strategy=[self.app.assignor],  # sticky, so a shard stays with its state
+            isolation_level="read_committed",
+            enable_auto_commit=False,
+            auto_offset_reset="none",
+            max_poll_interval_ms=2**31 - 1,  # a worker may hold nothing to fetch
+            max_partition_fetch_bytes=FETCH_BYTES // 2,
+            # A trickle is gathered for a moment, since each fetch costs a transaction.
+            fetch_min_bytes=2**16,
+            fetch_max_wait_ms=200,
+        )
+
+    async def on_start(self) -> None:
+        await super().on_start()
+        self._ensure_consumer()._fetcher._records = _UnopenedResults()
+
+    async def _fetch_records(self, consumer: Any, active_partitions: Any, **_: Any) -> Any:  # type: ignore[override]
+        assigned = consumer.assignment()
+        # During a rebalance Faust drops events.
+        taps = {} if self.app.rebalancing else self.app.taps.copy()
+        taps = {TopicPartition(*tp): tap for tp, tap in taps.items() if tp in assigned & active_partitions}
+        consumer.pause(*assigned.difference(taps))
+        for partition, tap in taps.items():
+            if not tap.sought:
+                consumer.seek(partition, tap.position)
+                consumer.resume(partition)
+                tap.sought = True
+        ready = [partition for partition, tap in taps.items() if tap.fetched < tap.allowed]
+        try:
+            if not ready:
+                consumer._coordinator.check_errors()
+                await asyncio.sleep(0.01 if taps else 0.05)
+                return {}
+            found = await consumer.getmany(*ready, timeout_ms=100 if len(ready) == len(taps) else 10)
+        except KafkaError as error:
+            self.parent_loop.call_soon_threadsafe(self.app.on_fetch_error, error)
+            await asyncio.sleep(0.1)
+            return {}
+        fetched = {}
+        for partition in () if self.app.rebalancing else ready:
+            tap, state = taps[partition], consumer._subscription._assigned_state(partition)
+            if state.has_valid_position and state.position > tap.position:
+                tp = TP(*partition)
+                fetched[tp] = [Fetched(tp, tap, tap.position, state.position, found.get(partition, []))]
+                tap.position, tap.fetched = state.position, tap.fetched + 1
+        return fetched
+
+
+class _Consumer(driver.Consumer):
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    def _to_message(self, tp: TP, record: Fetched) -> ConsumerMessage:
+        # Offset 0 throughout, or Faust would drop what a new tap reads again.
+        message: Any = (*tp, 0, 0.0, 0, None, None, record, None, 0, 0, tp)
+        return ConsumerMessage(*message, generation_id=self.app.consumer_generation_id)
+
+    async def seek_to_committed(self) -> dict[TP, int]:
+        return {}
+
+    def highwater(self, tp: TP) -> int:
+        """For Faust's monitor only, which fails on a partition that was just revoked."""
+        return 0
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust's stall detector expects Faust's commits."""
+
+
+class _Transport(driver.Transport):
+    Consumer = _Consumer
+
+
+class _UnopenedResults(dict[TopicPartition, Any]):
+    """The fetcher's results, made to yield batches. aiokafka still checks them and skips aborted ones."""
+
+    def __setitem__(self, partition: TopicPartition, result: Any) -> None:
+        if isinstance(result, FetchResult):
+            unpacker = result._partition_records
+            unpacker._records = _AsOneRecord(unpacker._records)
+            unpacker._consumer_record = lambda partition, record: record.batch
+        super().__setitem__(partition, result)
+
+
+class _AsOneRecord:
+    """Stands for a fetch's batches, for the current one, and for that one's only record."""
+
+    def __init__(self, batches: Any) -> None:
+        self._batches = batches
+        self.has_next = batches.has_next
+
+    def next_batch(self) -> "_AsOneRecord":
+        self.batch = self._batches.next_batch()
+        self.offset = self.batch.next_offset - 1
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.batch, name)
+
+    def __iter__(self) -> Iterator["_AsOneRecord"]:
+        yield self
+
+    def __next__(self) -> Any:
+        return next(self.batch)  # how aiokafka reads a transaction marker

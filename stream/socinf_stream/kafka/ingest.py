@@ -1,0 +1,74 @@
+"""The ingest stage of one input partition. Its output and its offset are committed together."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from aiokafka import TopicPartition
+from aiokafka.errors import IllegalStateError, UnknownTopicOrPartitionError
+from faust.types import TP
+
+from .connection import Connection, commit
+from .conversion import GAP, Message
+from .hooks import Fetched, Tap
+
+log = logging.getLogger(__name__)
+
+
+class Lane:
+    def __init__(self, connection: Connection, partition: TP, taps: dict[TP, Tap]) -> None:
+        self._connection, self._partition, self._taps = connection, partition, taps
+        self._converted: asyncio.Queue[tuple[Fetched, list[Message]] | None] = asyncio.Queue()
+        self._closed = False
+        self.tap: Tap | None = None
+
+    def put(self, fetched: Fetched, messages: list[Message]) -> None:
+        self._converted.put_nowait((fetched, messages))
+
+    def close(self) -> None:
+        """Stop after the transaction in hand. Whoever is next reads the rest again."""
+        self._closed = True
+        self._converted.put_nowait(None)
+        if self._taps.get(self._partition) is self.tap:
+            with suppress(KeyError):
+                del self._taps[self._partition]
+
+    async def run(self) -> None:
+        cluster, partition = self._connection.cluster, TopicPartition(*self._partition)
+        # Fencing comes first: only then is the last owner's offset final.
+        async with self._connection.producer(f"ingest.{partition.topic}.{partition.partition}") as producer:
+
+            async def advance(messages: list[Message], offset: int) -> None:
+                """Steps 1 and 2 of the commit: write the batches; commit them with the input offset."""
+                addressed = [(cluster.topic(role), key, value) for role, key, value in messages]
+                await commit(producer, addressed, cluster.app, {partition: (offset, topic_id)})
+
+            topic_id, position, lost = await asyncio.to_thread(self._locate)
+            if lost:
+                await advance([GAP], position)
+            if self._closed:
+                return
+            self._taps[self._partition] = self.tap = Tap(position)
+            while (converted := await self._converted.get()) and not self._closed:
+                fetched, messages = converted
+                if fetched.start != position:
+                    raise IllegalStateError(f"records from offset {position} were skipped")
+                await advance(messages, position := fetched.end)
+                self.tap.allowed += 1
+
+    def _locate(self) -> tuple[str, int, bool]:
+        """The topic's id, where to read from, and whether Kafka dropped records that were never read."""
+        admin, (name, number) = self._connection.admin, self._partition
+        if not (topic := admin.describe([name]).get(name)):
+            raise UnknownTopicOrPartitionError(name)
+        start, end = admin.span(name, number)
+        offset, read_from = admin.committed().get((name, number), (start, ""))
+        if read_from not in ("", topic.id):  # an operator's offset reset carries no id
+            return topic.id, start, False
+        if start <= offset <= end:
+            return topic.id, offset, False
+        log.error(
+            f"INPUT WAS LOST: partition {number} of {name} was read up to offset {offset}, but Kafka now holds "
+            f"{start} to {end}. The window is marked as not full. Raise the topic's retention."
+        )
+        return topic.id, start, True

@@ -1,0 +1,116 @@
+"""The flags that say where Kafka is. Secrets have no flag, since any user can read a command line."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from socinf_incremental.errors import SettingsError
+
+from .cluster import Cluster
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+Command = Callable[..., Any]
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_CONNECTION = (
+    click.option("--app", default="socinf", metavar="NAME", show_default=True, help="The topics' prefix."),
+    click.option("--tls", is_flag=True, help="Use TLS. Implied by --tls-ca and --tls-cert."),
+    click.option("--tls-ca", type=_FILE, help="Trust these certificates instead of the system's."),
+    click.option("--tls-cert", type=_FILE, help="A client certificate, in PEM."),
+    click.option(
+        "--tls-key", type=_FILE, help="Its key. Any passphrase is read from SOCINF_TLS_KEY_PASSWORD."
+    ),
+    click.option(
+        "--sasl-mechanism",
+        type=click.Choice(["plain", "scram-sha-256", "scram-sha-512"], case_sensitive=False),
+        help="Log in with SASL.",
+    ),
+    click.option("--sasl-user", metavar="NAME", help="The name to log in with."),
+    click.option("--sasl-password-file", type=_FILE, help="Holds the password; or set SOCINF_SASL_PASSWORD."),
+)
+input_topic_option = click.option(
+    "--input-topic", metavar="TOPIC", multiple=True, help="Where events arrive.  [default: APP.events]"
+)
+
+
+def cluster_options(*, required: bool) -> Callable[[Command], Command]:
+    """Passes `cluster`, which is None without --broker. Takes in --input-topic where a command has it."""
+    broker = click.option(
+        "--broker", metavar="HOST:PORT", required=required, help="Kafka, or several with commas."
+    )
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**arguments: Any) -> Any:
+            cluster = _take_cluster(arguments)
+            return command(cluster=cluster, **arguments)
+
+        for option in reversed((broker, *_CONNECTION)):
+            option(wrapper)
+        return wrapper
+
+    return decorate
+
+
+def kafka_serve_options(command: Command) -> Command:
+    """Passes `cluster`, `shards` and `session_timeout`."""
+    for option in (
+        click.option(
+            "--session-timeout",
+            type=click.FloatRange(1, 1800),
+            default=10,
+            metavar="SECONDS",
+            show_default=True,
+            help="How long a worker may be silent before the others take over.",
+        ),
+        click.option("--shards", is_flag=True, help="Score IP, U-R and CASINO on different workers."),
+        input_topic_option,
+        cluster_options(required=False),
+    ):
+        command = option(command)
+    return command
+
+
+def _take_cluster(arguments: dict[str, Any]) -> Cluster | None:
+    brokers, app, topics = arguments.pop("broker"), arguments.pop("app"), arguments.pop("input_topic", ())
+    tls = [arguments.pop(name) for name in ("tls", "tls_ca", "tls_cert", "tls_key")]
+    mechanism, user, file = (arguments.pop(f"sasl_{name}") for name in ("mechanism", "user", "password_file"))
+    if brokers is None:
+        return None
+    password = file.read_text().rstrip("\r\n") if file else os.environ.get("SOCINF_SASL_PASSWORD")
+    if (mechanism or user or file) and not (mechanism and user and password):
+        raise SettingsError(
+            "SASL needs --sasl-mechanism, --sasl-user, and --sasl-password-file or SOCINF_SASL_PASSWORD."
+        )
+    return Cluster(
+        tuple(address.strip() for address in brokers.split(",")),
+        app,
+        tuple(dict.fromkeys(name.strip() for each in topics for name in each.split(","))),
+        _tls_context(*tls[1:]) if any(tls) else None,
+        mechanism and mechanism.upper(),
+        user,
+        password,
+    )
+
+
+def _tls_context(authority: Path | None, certificate: Path | None, key: Path | None) -> "SSLContext":
+    import ssl
+
+    if key and not certificate:
+        raise SettingsError("--tls-key needs --tls-cert.")
+    try:
+        context = ssl.create_default_context(cafile=authority)
+        if certificate:
+            context.load_cert_chain(certificate, key, os.environ.get("SOCINF_TLS_KEY_PASSWORD", ""))
+    except ssl.SSLError as error:
+        raise SettingsError(
+            f"can't load the TLS files ({error.reason or 'wrong format or passphrase'})."
+            " --tls-ca, --tls-cert and --tls-key must be in PEM."
+        ) from None
+    return context

@@ -1,0 +1,191 @@
+"""The scoring stage of one shard: from the batches topic, through a ScoringLoop, to the publisher."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
+
+from aiokafka import ConsumerRecord
+
+from socinf_incremental.events.batch import Batch
+from socinf_incremental.settings import Settings
+
+from ..service.errors import Superseded
+from ..service.runner import Service
+from ..service.tick import UNSHARDED, Tick
+from . import lasting, upkeep
+from .backlog import Backlog
+from .cluster import BrokerError
+from .connection import KAFKA_ERRORS, Connection, explain, first_of, is_refusal
+from .conversion import GAP
+from .notes import History, internal_topic_ids, read_note
+from .publisher import Publisher
+
+log = logging.getLogger(__name__)
+
+# Stored beside the offsets, so that a crash in the middle of a rebuild does not cut it short.
+_REBUILD = "kafka/rebuild"
+_NOT_DUE, _DUE, _DUE_WITH_GAP = range(3)
+
+
+class Shard:
+    def __init__(
+        self,
+        name: str,
+        connection: Connection,
+        backlog: Backlog,
+        service: Service,
+        settings: Settings,
+        state: Path,
+    ) -> None:
+        self._name, self._connection, self._backlog, self._service = name, connection, backlog, service
+        self._settings, self._state = settings, state
+        self._topic = connection.cluster.topic("batches")
+        self._closed = asyncio.Event()
+        self._position: int | None = None  # in the batches topic, of what has been submitted
+        self._events = self._offsets = 1  # read so far: their ratio turns a lag in offsets into events
+
+    def close(self) -> None:
+        self._closed.set()
+
+    async def run(self) -> None:
+        await first_of(self._closed.wait(), self._score())
+
+    async def _score(self) -> None:
+        self._events_loop = asyncio.get_running_loop()
+        async with self._connection.producer(f"publish.{self._name}") as producer:
+            self._publisher = Publisher(self._connection, producer, self._name)
+            self._sending: set[asyncio.Task[Any]] = set()
+            self._ending = False
+            self._loop = self._service.start_loop(
+                self._settings, self._state, self._publish, shard=self._name, lag=self._lag, held=True
+            )
+            try:
+                await first_of(asyncio.wrap_future(self._loop.finished), self._feed())
+            finally:
+                await self._finish()
+
+    async def _finish(self) -> None:
+        """A tick on its way out gets a moment. The state is always closed before anyone may open it again."""
+        finished = asyncio.wrap_future(self._loop.stop())
+        finished.add_done_callback(lambda done: done.exception())  # the service reports it
+        await asyncio.wait([finished], timeout=5)
+        self._ending = True
+        for task in self._sending:
+            task.cancel()
+        await asyncio.wait([finished])
+
+    async def _feed(self) -> None:
+        stored = await asyncio.wrap_future(self._loop.opened)
+        sequence = await self._publisher.resume()
+        await asyncio.wrap_future(self._loop.call(lambda scorer: scorer.raise_sequence(sequence)))
+        start, rebuild, end = await self._locate(stored)
+        await self._submit(Batch(), {self._source: start, _REBUILD: rebuild})
+        self._position = start
+        # A partial ranking must never replace a good one, so nothing is published short of `end`.
+        await self._consume(end)
+        if rebuild:
+            await self._finish_rebuild(rebuild)
+        await first_of(self._consume(float("inf")), self._publish_from_now_on())
+
+    async def _locate(self, stored: Mapping[str, int]) -> tuple[int, int, int]:
+        """Where to start, whether the lasting topic is needed too, and where the backlog ends."""
+        topic_ids = await internal_topic_ids(self._connection)
+        oldest, end = await asyncio.to_thread(self._connection.admin.span, self._topic)
+        self._source = f"kafka/{topic_ids[0]}"  # offsets mean nothing in a topic that was made again
+        offset = stored.get(self._source)
+        if offset is not None and oldest <= offset <= end:
+            return offset, stored.get(_REBUILD, _NOT_DUE), end
+        history = await read_note(self._connection, "history", History)
+        whole = (
+            history is not None
+            and history.topic_ids == topic_ids
+            and oldest <= history.start
+            and self._settings.window_ms <= history.window_ms
+            and (offset <= end if offset is not None else _REBUILD not in stored)
+        )
+        if not whole:
+            log.error(
+                f"DATA IS MISSING: {self._topic} no longer holds all that this window needs. Scoring goes on with "
+                "what there is, and the window is marked as not full. To repair it, feed the events again.",
+                extra={"shard": self._name},
+            )
+        elif end:
+            log.info("rebuilding from Kafka", extra={"shard": self._name, "offsets": end - oldest})
+        return oldest, _DUE_WITH_GAP if not whole else _DUE if oldest else _NOT_DUE, end
+
+    async def _consume(self, end: float) -> None:
+        async with aclosing(self._connection.read(self._topic, self._position, end)) as fetches:
+            async for records, position in fetches:
+                if position == self._position:
+                    continue
+                batch = await asyncio.to_thread(self._unpack, records)
+                if any(record.key == GAP.key for record in records):
+                    await asyncio.wrap_future(self._loop.call(lambda scorer: scorer.mark_gap()))
+                await self._submit(batch, {self._source: position})
+                self._events += len(batch)
+                self._offsets += position - (self._position or 0)
+                self._position = position
+
+    async def _finish_rebuild(self, rebuild: int) -> None:
+        """Lasting events come last, because under --track a follow passes only if its user has been seen."""
+        async for _, batch in lasting.current(self._connection):
+            await self._submit(batch, {})
+        if rebuild == _DUE_WITH_GAP:
+            await asyncio.wrap_future(self._loop.call(lambda scorer: scorer.mark_gap()))
+        await self._submit(Batch(), {_REBUILD: _NOT_DUE})
+
+    async def _publish_from_now_on(self) -> None:
+        """The first tick comes once the input is drained too, or when one would be due anyway."""
+        began = time.monotonic()
+        while time.monotonic() - began < (self._loop.every or 0) and self._lag() != 0:
+            await asyncio.sleep(0.05)
+        await asyncio.wrap_future(self._loop.release())
+        while True:
+            status = self._service.board.snapshot.statuses.get(self._name)
+            if self._name in (UNSHARDED, "ip") and status:
+                await upkeep.tidy(self._connection, status, self._settings.window_ms, self._position or 0)
+            await asyncio.sleep(upkeep.PERIOD_SECONDS)
+
+    async def _submit(self, batch: Batch, offsets: Mapping[str, int]) -> None:
+        """Step 3 of the commit: the loop stores the events and their offset in one synced write."""
+        await asyncio.to_thread(self._loop.submit, batch, offsets)
+
+    def _unpack(self, records: list[ConsumerRecord]) -> Batch:
+        try:
+            return Batch.concat([Batch.from_bytes(record.value or b"") for record in records])
+        except ValueError as error:
+            raise BrokerError(
+                f"{self._topic} holds a message, at or after offset {records[0].offset}, that is {error}."
+                " Only workers of one release may write to it. Delete the topic, or use another --app."
+            ) from None
+
+    def _lag(self) -> int | None:
+        if (reading := self._backlog.reading) is None or self._position is None:
+            return None
+        waiting, end = reading
+        return waiting + max(end - self._position, 0) * max(self._events // self._offsets, 1)
+
+    def _publish(self, tick: Tick) -> None:
+        """On the scoring thread, after step 4 of the commit: the tick's sequence is on disk."""
+        asyncio.run_coroutine_threadsafe(self._send(tick), self._events_loop).result()
+
+    async def _send(self, tick: Tick) -> None:
+        task = asyncio.create_task(self._publisher.publish(tick, self._position or 0))
+        self._sending = {task}
+        if self._ending:
+            task.cancel()
+        await asyncio.wait([task])
+        if task.cancelled() or task.exception():
+            raise self._reason(None if task.cancelled() else task.exception(), tick)
+
+    def _reason(self, error: BaseException | None, tick: Tick) -> BaseException:
+        if error is not None and (is_refusal(error) or not isinstance(error, KAFKA_ERRORS)):
+            return explain(self._connection.cluster, error) if is_refusal(error) else error
+        return Superseded(
+            f"tick {tick.status.sequence} was not published: this worker has been fenced, or lost Kafka "
+            f"({error or 'stopping'}). It publishes again only if the group gives it the shard back."
+        )

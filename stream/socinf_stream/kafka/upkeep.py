@@ -1,0 +1,48 @@
+"""Keeps the internal topics as small as a rebuild allows, going by the events' time and not the clock's."""
+
+import asyncio
+from contextlib import aclosing
+
+from socinf_incremental.events.batch import Batch
+from socinf_incremental.events.event import FOLLOW
+from socinf_incremental.events.packing import CLOCK_SLACK
+from socinf_incremental.times import ALWAYS, to_ms
+
+from ..service.tick import Status
+from . import lasting
+from .connection import Connection
+from .notes import History, internal_topic_ids, write_note
+
+PERIOD_SECONDS = 6 * 3600.0
+
+
+async def tidy(connection: Connection, status: Status, window_ms: int, scored_up_to: int) -> None:
+    window_start = to_ms(status.as_of) - window_ms if status.as_of else ALWAYS
+    if status.window_full:
+        await _trim_batches(connection, window_start, window_ms, scored_up_to)
+    # A post may come a window after its delete, and then stays for another.
+    await lasting.sweep(connection, spent_before=window_start - window_ms - CLOCK_SLACK)
+
+
+async def _trim_batches(connection: Connection, window_start: int, window_ms: int, scored_up_to: int) -> None:
+    topic = connection.cluster.topic("batches")
+    if start := await _last_expired(connection, topic, window_start, scored_up_to):
+        # The note first, or a crash between the two would look like lost data.
+        await write_note(
+            connection, "history", History(await internal_topic_ids(connection), start, window_ms)
+        )
+        await asyncio.to_thread(connection.admin.delete_before, topic, start)
+
+
+async def _last_expired(connection: Connection, topic: str, window_start: int, end: int) -> int:
+    """The last batch in the leading run of expired ones. It stays, to show that the window is full."""
+    last = 0
+    async with aclosing(connection.read(topic, end=end)) as fetches:
+        async for records, _ in fetches:
+            for record in records:
+                batch = Batch.from_bytes(record.value or b"")
+                newest = batch.time[batch.kind < FOLLOW].max(initial=ALWAYS)
+                if newest > window_start or record.offset >= end:
+                    return last
+                last = last if newest == ALWAYS else record.offset
+    return last

@@ -1,0 +1,218 @@
+"""One `socinf serve` process on Kafka: a Faust app whose group shares out input partitions and shards.
+
+A stage starts only when the group assigns it. One that loses Kafka, or is fenced, ends and asks the group
+again; so a worker that was replaced while it slept never takes its work back unasked.
+"""
+
+import asyncio
+import fcntl
+import hashlib
+import logging
+import socket
+import time
+from collections.abc import AsyncIterable
+from pathlib import Path
+from typing import Any
+
+from faust.types import TP
+
+from socinf_incremental.errors import SettingsError, StateError
+from socinf_incremental.events.decoder import Decoder
+from socinf_incremental.events.options import ReadOptions
+from socinf_incremental.keys import ALGORITHMS
+from socinf_incremental.settings import Settings
+
+from ..service.errors import LoopStopped, Superseded
+from ..service.runner import Service
+from ..service.tick import UNSHARDED
+from . import notes
+from .backlog import Backlog
+from .cluster import MAX_RECORD_BYTES, BrokerError, Cluster
+from .connection import KAFKA_ERRORS, Connection, close_soon, connect, explain, first_of, is_refusal
+from .conversion import convert
+from .follower import Follower
+from .hooks import BatchingApp, Fetched
+from .ingest import Lane
+from .publisher import owner
+from .shard import Shard
+from .stages import Stages
+from .topics import INPUT, LAYOUTS
+
+log = logging.getLogger(__name__)
+
+MAX_TOP = 1000
+
+
+def serve(
+    service: Service,
+    settings: Settings,
+    read_options: ReadOptions,
+    state: Path,
+    *,
+    cluster: Cluster,
+    shards: bool = False,
+    session_timeout: float = 10,
+) -> None:
+    """Blocks until `service.stopping` is set and every stage has finished."""
+    if settings.top == "all" or settings.top > MAX_TOP:
+        raise SettingsError(f"on Kafka, --top is at most {MAX_TOP}. For whole rankings, use `socinf rank`.")
+    decoder = Decoder(settings, read_options, max_record_bytes=MAX_RECORD_BYTES)
+
+    async def work() -> None:
+        async with connect(cluster) as connection:
+            layouts = {cluster.topic(role): layout for role, layout in LAYOUTS.items()}
+            topics = await asyncio.to_thread(
+                connection.admin.ensure, layouts | dict.fromkeys(cluster.inputs, INPUT)
+            )
+            await notes.agree(connection, settings)
+            backlog = Backlog(connection, topics)
+            await Worker(
+                connection, backlog, service, settings, decoder, state, shards, session_timeout
+            ).run()
+
+    state.mkdir(parents=True, exist_ok=True)
+    # The store has a lock too, but a worker opens it only when it is given a shard.
+    with open(state / "worker.lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StateError(f"another worker is using {state}. Give each its own --state folder.") from None
+        asyncio.run(work())
+
+
+class Worker:
+    def __init__(
+        self,
+        connection: Connection,
+        backlog: Backlog,
+        service: Service,
+        settings: Settings,
+        decoder: Decoder,
+        state: Path,
+        sharded: bool,
+        session_timeout: float,
+    ) -> None:
+        self._connection, self._backlog, self._service = connection, backlog, service
+        self._settings, self._decoder, self._state = settings, decoder, state
+        cluster = connection.cluster
+        # Whoever is assigned one of these partitions scores that shard. Faust fetches nothing from them.
+        self._shard_names = (
+            {TP(cluster.topic("shards"), ALGORITHMS.index(name)): name for name in settings.algorithms}
+            if sharded
+            else {TP(cluster.topic("batches"), 0): UNSHARDED}
+        )
+        self._lanes: Stages[Lane] = Stages(self._on_trouble, grace=5)
+        self._shards: Stages[Shard] = Stages(self._on_trouble)
+        self._rejoining: asyncio.TimerHandle | None = None
+        self._app = self._make_app(next(iter(self._shard_names)).topic, session_timeout)
+
+    async def run(self) -> None:
+        service = self._service
+        service.health.checks.append(self._stall)
+        follower = Follower(self._connection, service.board, list(self._shard_names.values()))
+        period = min(max((service.options.every or 1) / 4, 0.1), 1)
+        try:
+            await first_of(
+                asyncio.wrap_future(service.stopping),
+                self._run_app(),
+                self._backlog.watch(period, self._restart_stages),
+                follower.run(),
+            )
+        finally:
+            service.stop()
+            await asyncio.gather(self._lanes.finish(), self._shards.finish())
+            await close_soon(self._app.stop())
+
+    def _make_app(self, shard_topic: str, session_timeout: float) -> BatchingApp:
+        cluster = self._connection.cluster
+        # A static member: restarted in time, it gets its work back with no rebalance and no rebuild.
+        identity = (socket.gethostname(), str(self._state.resolve()), self._state.stat().st_ino)
+        digest = hashlib.sha256(repr((identity, cluster.inputs, shard_topic)).encode()).hexdigest()
+        options = cluster.client_options | {
+            "group_instance_id": f"{cluster.app}-{digest[:16]}",
+            "session_timeout_ms": int(session_timeout * 1000),
+            "rebalance_timeout_ms": int(session_timeout * 1000),
+            "request_timeout_ms": int(session_timeout * 1000) + 10_000,
+            "heartbeat_interval_ms": int(session_timeout * 100),
+            "metadata_max_age_ms": 5000,
+        }
+        app = BatchingApp(cluster.app, options, self._on_trouble)
+        app.agent(app.topic(*cluster.inputs, schema=app.AsFetched(), acks=False), name="ingest")(self._ingest)
+        self._shard_topic = app.topic(shard_topic, acks=False)  # Faust holds it weakly
+        app.topics.add(self._shard_topic)
+        app.on_partitions_revoked.connect(self._on_revoked)
+        app.on_partitions_assigned.connect(self._on_assigned)
+        return app
+
+    async def _run_app(self) -> None:
+        await self._app.start()
+        await self._app.wait()
+        raise BrokerError(f"the Kafka consumer stopped: {self._app.crash_reason!r}. Start this worker again.")
+
+    async def _ingest(self, stream: AsyncIterable[Fetched]) -> None:
+        """The Faust agent. Faust would drop the event and carry on after an error, so this stops instead."""
+        async for fetched in stream:
+            lane = self._lanes.running.get(fetched.partition)
+            if lane and lane.tap is fetched.tap:
+                try:
+                    messages = await asyncio.to_thread(
+                        convert, self._decoder, *fetched.partition, fetched.records()
+                    )
+                    lane.put(fetched, messages)
+                except Exception as error:
+                    self._service.stop(error)
+
+    async def _on_revoked(self, *_: Any, **__: Any) -> None:
+        self._lanes.close(*self._lanes.running)
+
+    async def _on_assigned(self, app: BatchingApp, assigned: set[TP], **_: Any) -> None:
+        if self._service.stopping.done():
+            return
+        inputs = sorted(tp for tp in assigned if tp.topic in self._connection.cluster.inputs)
+        shards = [name for tp, name in self._shard_names.items() if tp in assigned]
+        log.info(
+            "assigned",
+            extra={"partitions": [f"{topic}/{number}" for topic, number in inputs], "shards": shards},
+        )
+        self._lanes.close(*self._lanes.running)
+        for partition in inputs:
+            self._lanes.start(partition, Lane(self._connection, partition, app.taps))
+        self._shards.close(*set(self._shards.running).difference(shards))
+        for name in shards:
+            if name not in self._shards.running:
+                self._shards.start(name, self._make_shard(name))
+
+    def _make_shard(self, name: str) -> Shard:
+        settings, state = self._settings, self._state
+        if name != UNSHARDED:
+            named = [key for key in settings.rankings if owner(key) == name]
+            settings, state = settings.replace(algorithms=[name], rankings=named), state / name
+        return Shard(name, self._connection, self._backlog, self._service, settings, state)
+
+    def _on_trouble(self, error: BaseException | None) -> None:
+        if error is None or isinstance(error, LoopStopped | Superseded):
+            pass  # the scoring loop has said why
+        elif not isinstance(error, KAFKA_ERRORS):
+            return self._service.stop(error)
+        elif is_refusal(error):
+            return self._service.stop(explain(self._connection.cluster, error))
+        elif not self._rejoining:
+            log.warning("a stage was fenced or lost Kafka, and waits to be assigned again: %s", error)
+        if not self._rejoining:
+            self._rejoining = asyncio.get_running_loop().call_later(1, self._rejoin)
+
+    def _rejoin(self) -> None:
+        self._rejoining = None
+        if not self._service.stopping.done():
+            self._app.rejoin()
+
+    def _restart_stages(self) -> None:
+        self._lanes.close(*self._lanes.running)
+        self._shards.close(*self._shards.running)
+        self._on_trouble(None)
+
+    def _stall(self) -> str | None:
+        idle = time.monotonic() - self._backlog.moved_at
+        if idle > self._service.options.stall_after:
+            return f"Kafka has been out of reach, or input has waited untouched, for {idle:.0f} s"
+        return None
