@@ -113,6 +113,14 @@ def test_only_what_is_scored_is_asked_for_unless_the_address_says_otherwise(serv
     assert "compress" not in own
 
 
+def test_a_server_that_ignores_pings_is_reconnected_to(server, monkeypatch):
+    monkeypatch.setattr(subscription, "PATIENCE_SECONDS", 0.2)
+    stop = threading.Event()
+    threading.Thread(target=lambda: (wait_until(lambda: server.listeners > 1), stop.set())).start()
+    server.publish(*posts(2))
+    assert [frame for each in follow(server.url(), stop=stop) for frame in each.frames] == server.frames()
+
+
 def test_stop_ends_a_silent_stream(server):
     stop = threading.Event()
     threading.Timer(0.1, stop.set).start()
