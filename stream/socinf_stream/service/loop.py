@@ -11,7 +11,6 @@ from typing import TypeVar
 
 from socinf_incremental.errors import SettingsError
 from socinf_incremental.events.batch import Batch
-from socinf_incremental.monitor import Monitor
 from socinf_incremental.scorer import Scorer
 from socinf_incremental.times import Time
 
@@ -20,6 +19,7 @@ from .board import Board
 from .errors import LoopStopped, Superseded
 from .inbox import Arrival, Call, Inbox, promise
 from .memory import MemoryBudget
+from .pending import Monitor
 from .progress import Progress
 from .tick import UNSHARDED, Tick
 from .ticker import Ticker
@@ -207,6 +207,7 @@ class ScoringLoop:
     def _count(self, tick: Tick, published: bool, publishing: float, total: float) -> None:
         progress, status = self.progress, tick.status
         self._measure()
+        progress.memory_bytes = self._scorer.memory_bytes
         progress.ticks += 1
         progress.overruns += total > (self.every or math.inf)
         progress.failed_publishes += not published
@@ -223,4 +224,3 @@ class ScoringLoop:
     def _measure(self) -> None:
         self.progress.accounting = self._scorer.accounting
         self.progress.held_events = self._scorer.held_events
-        self.progress.memory_bytes = self._scorer.memory_bytes

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 import msgspec
 
-from socinf_incremental.monitor import Alert
 from socinf_incremental.scorer import Scorer
+
+from .pending import Alert
 
 MAX_UNSENT_ALERTS = 1000
 
