@@ -24,19 +24,20 @@ class Decoder:
         *,
         max_record_bytes: int = MAX_RECORD_BYTES,
     ) -> None:
+        self.settings = settings
         self.options = options or ReadOptions()
         self.max_record_bytes = max_record_bytes
-        self._json = JsonReader(self.options, max_record_bytes)
+        self.json = JsonReader(self.options, max_record_bytes)
         self._text = TextAnalyser(settings)
 
     def decode(self, events: Any) -> Batch:
         """A dict; an iterable of dicts, Events or lines; JSON as bytes or text; or a data frame."""
-        batches = [self.finish(parsed) for parsed in read_objects(events, self._json, self.options)]
+        batches = [self.finish(parsed) for parsed in read_objects(events, self.json, self.options)]
         return batches[0] if len(batches) == 1 else Batch.concat(batches or [self.finish(Parsed(SOURCE))])
 
     def records(self, records: Sequence[bytes], source: str, places: Sequence[int]) -> Batch:
         """One JSON value each, such as Kafka values or websocket frames. An empty one is ignored."""
-        return self.finish(self._json.records(records, source, places, blank=IGNORED))
+        return self.finish(self.json.records(records, source, places, blank=IGNORED))
 
     def finish(self, parsed: Parsed) -> Batch:
         batch, left_out = pack(parsed.events, self._text.annotate(parsed.events))

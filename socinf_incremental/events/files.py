@@ -1,5 +1,6 @@
 """Files and standard input, whatever their format, a chunk at a time."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..errors import InputError
 from .options import MAX_RECORD_BYTES, ReadOptions
 from .parsed import Parsed
-from .records import JsonReader
+from .records import NOT_LINES, JsonReader
 from .streams import BLOCK_BYTES, DamagedInput, Stream, as_utf8, open_stream
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 # Each chunk has a fixed cost further on, so blocks of long records are gathered.
 _CHUNK_RECORDS = 8_000
 _CHUNK_BLOCKS = 32
+_LONG_FILE_BYTES = 32 * 2**20
 
 _TABLE_FORMATS = ("snap", "csv", "tsv")
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
@@ -32,6 +34,9 @@ class Chunk(NamedTuple):
 
 def read_batches(path: str, decoder: "Decoder", *, start: int = 0) -> Iterator[Chunk]:
     """`-` is standard input. A pipe's records are yielded as they arrive."""
+    if start == 0 and _is_long_json_lines(str(path), decoder.options):
+        yield from _read_in_spans(str(path), decoder)
+        return
     for parsed in read_native(path, decoder.options, start=start, max_record_bytes=decoder.max_record_bytes):
         yield Chunk(decoder.finish(parsed), parsed.position, parsed.bytes_read)
 
@@ -53,8 +58,7 @@ def read_native(
                 chunk.absorb(parsed)
                 chunk.bytes_read = stream.bytes_read
                 blocks += 1
-                full = len(chunk.events) + len(chunk.rejections) >= _CHUNK_RECORDS or blocks == _CHUNK_BLOCKS
-                if full or stream.is_pipe:
+                if stream.is_pipe or _is_full(len(chunk.events) + len(chunk.rejections), blocks):
                     yield chunk
                     chunk, blocks = Parsed(stream.name, position=chunk.position), 0
         except DamagedInput as damage:
@@ -62,6 +66,39 @@ def read_native(
         if blocks or chunk.rejections:
             chunk.bytes_read = stream.bytes_read
             yield chunk
+
+
+def _is_long_json_lines(path: str, options: ReadOptions) -> bool:
+    if (
+        path == "-"
+        or options.encoding
+        or not os.path.isfile(path)
+        or os.path.getsize(path) < _LONG_FILE_BYTES
+    ):
+        return False
+    with open_stream(path) as stream:
+        if not stream.is_plain_file or options.input_format == "parquet" or stream.magic.startswith(b"PAR1"):
+            return False
+        head = next(as_utf8(iter(stream), None))
+        return _is_json(head, path, options) and not NOT_LINES.match(head)
+
+
+def _read_in_spans(path: str, decoder: "Decoder") -> Iterator[Chunk]:
+    from .batch import Batch
+    from .spans import read_spans
+
+    gathered: list[Batch] = []
+    for batch, lines, bytes_read in read_spans(path, decoder):
+        gathered.append(batch)
+        if _is_full(sum(len(each) + each.rejected for each in gathered), len(gathered)):
+            yield Chunk(Batch.concat(gathered), lines, bytes_read)
+            gathered = []
+    if gathered:
+        yield Chunk(Batch.concat(gathered), lines, bytes_read)
+
+
+def _is_full(records: int, blocks: int) -> bool:
+    return records >= _CHUNK_RECORDS or blocks >= _CHUNK_BLOCKS
 
 
 def _read_text(stream: Stream, options: ReadOptions, start: int, limit: int) -> Iterator[Parsed]:
@@ -72,16 +109,16 @@ def _read_text(stream: Stream, options: ReadOptions, start: int, limit: int) -> 
         if b"\n" in head.lstrip() or len(head) >= BLOCK_BYTES:
             break
     blocks = chain([head], blocks)
-    if options.input_format == "auto":
-        if head.startswith((b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")):
-            raise InputError(
-                f"{stream.name} is an archive or a workbook. Unpack it, or save the sheet as CSV."
-            )
-        is_json = _JSON_NAME.search(stream.name) or _JSON_CONTENT.search(head[:65536]) or not head.strip()
-    else:
-        is_json = options.input_format not in _TABLE_FORMATS
-    if is_json:
+    if _is_json(head, stream.name, options):
         return JsonReader(options, limit).stream(blocks, stream.name, start)
     from .tables.delimited import read_delimited
 
     return read_delimited(blocks, stream.name, options, start, limit)
+
+
+def _is_json(head: bytes, name: str, options: ReadOptions) -> bool:
+    if options.input_format != "auto":
+        return options.input_format not in _TABLE_FORMATS
+    if head.startswith((b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{name} is an archive or a workbook. Unpack it, or save the sheet as CSV.")
+    return bool(_JSON_NAME.search(name) or _JSON_CONTENT.search(head[:65536]) or not head.strip())

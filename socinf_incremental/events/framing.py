@@ -17,11 +17,12 @@ _CURLY = 32  # the bit that turns [ into { and ] into }
 def _mark_deep(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, deep: np.ndarray) -> None:
     for row in range(len(starts)):
         record = data[starts[row] : ends[row]]
-        # Counting brackets is vectorised, and clears nearly every record.
-        openers = np.int32(0)
-        for i in range(len(record)):
-            openers = np.int32(openers + np.int32(np.uint8(record[i] | _CURLY) == _OPEN))
-        if openers <= MAX_DEPTH:
+        # Counting the brackets that open more than an empty list is vectorised, and clears most records.
+        openers = np.uint16(0)
+        for i in range(len(record) - 1):
+            is_opener = np.uint8(record[i] | _CURLY) == np.uint8(_OPEN)
+            openers = np.uint16(openers + np.uint16(is_opener & (record[i + 1] != np.uint8(_CLOSE_LIST))))
+        if openers < MAX_DEPTH and len(record) < 2**16:
             continue
         depth = i = 0
         while i < len(record) and depth <= MAX_DEPTH:

@@ -20,7 +20,7 @@ from .parsed import Outcome, Parsed
 from .streams import whole_lines
 
 _decode_outline = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
-_NOT_LINES = re.compile(rb'\s*(\[\s*([{\]]|\Z)|\{[ \t\r]*\n[ \t]+")')
+NOT_LINES = re.compile(rb'\s*(\[\s*([{\]]|\Z)|\{[ \t\r]*\n[ \t]+")')
 
 
 class JsonReader:
@@ -39,7 +39,7 @@ class JsonReader:
         """JSON lines, arrays or indented objects, after the first `start` lines or items."""
         head = next(blocks, b"")
         done = 0
-        if _NOT_LINES.match(head):
+        if NOT_LINES.match(head):
             for items in array_items(chain([head], blocks), self._limit):
                 skip, first, done = max(start - done, 0), done + 1, done + len(items)
                 parsed = self.records(items[skip:], source, range(first + skip, done + 1))
@@ -62,7 +62,8 @@ class JsonReader:
         """Whole lines, which are at `places` or else numbered from `first`."""
         block = block if block.endswith(b"\n") else block + b"\n"
         data = np.frombuffer(block, np.uint8)
-        ends = np.flatnonzero(data == ord("\n"))
+        records = [] if self._clean else BytesIO(block).readlines()
+        ends = _sizes(records).cumsum() - 1 if records else np.flatnonzero(data == ord("\n"))
         starts = np.concatenate(([0], ends[:-1] + 1))
         ends -= data[ends - 1] == ord("\r")
         places = range(first, first + len(ends)) if places is None else places
@@ -81,7 +82,7 @@ class JsonReader:
                 if len(events) == len(ends):
                     parsed.extend(events, places)
                     return parsed
-        self._each(BytesIO(block).readlines(), places, refused, parsed)
+        self._each(records or BytesIO(block).readlines(), places, refused, parsed)
         self._clean = self._takes_native and not (self._feed or parsed.rejections or parsed.ignored)
         return parsed
 
@@ -90,7 +91,7 @@ class JsonReader:
     ) -> Parsed:
         """One JSON value each. `blank` is what an empty one counts as."""
         parsed = Parsed(source)
-        sizes = np.fromiter(map(len, records), np.int64, len(records))
+        sizes = _sizes(records)
         ends = sizes.cumsum()
         self._each(
             list(records), places, self._past_limits(b"".join(records), ends - sizes, ends), parsed, blank
@@ -168,6 +169,10 @@ class JsonReader:
             return (f"the record is not in the format {self._forced}",)
         self._feed = feed
         return feed.read(record)
+
+
+def _sizes(records: Sequence[bytes]) -> np.ndarray:
+    return np.fromiter(map(len, records), np.int64, len(records))
 
 
 def _reason(error: Exception) -> str:

@@ -17,6 +17,7 @@ from ..errors import InputError
 BLOCK_BYTES = 2**20
 _PIPE_PATIENCE = 0.05  # seconds for which a pipe may fill a block
 
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DECOMPRESSORS = {
     b"\x1f\x8b": "gzip",
     **{b"BZh%d" % level: "bz2" for level in range(1, 10)},
@@ -47,6 +48,10 @@ class Stream:
         for magic, module in _DECOMPRESSORS.items():
             if self.magic.startswith(magic):
                 self._content = import_module(module).open(file)
+
+    @property
+    def is_plain_file(self) -> bool:
+        return self._content is self._file and not self.is_pipe and not self.magic.startswith(_UTF16_MARKS)
 
     @property
     def bytes_read(self) -> int:
@@ -102,7 +107,7 @@ def _standard_input() -> Any:
 def as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
     """Without the byte-order mark. UTF-8 is passed on unchecked: one bad byte concerns one record."""
     first = next(blocks, b"")
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if first.startswith(_UTF16_MARKS):
         encoding = "utf-16"
     if encoding is None or first.startswith(codecs.BOM_UTF8):
         yield first.removeprefix(codecs.BOM_UTF8)

@@ -52,7 +52,7 @@ class DayOrder:
 
 
 def refuse_day_numbers(times: pl.Series, source: str) -> None:
-    """Spreadsheets count days from 1900. As epoch seconds, this century would fall within five hours of 1970."""
+    """Spreadsheets count days from 1900. As epoch seconds, all would fall on the first day of 1970."""
     numbers = pl.select(_number(pl.lit(times).cast(pl.String))).to_series()
     if numbers.null_count() < len(numbers) and numbers.is_between(36_526, 55_000).all():
         raise InputError(
@@ -124,7 +124,7 @@ def _midnight(day: str, order: DateOrder | None) -> float | None:
     if len(months) != len(words) or len(months) > 1 or len(numbers) + len(months) != 3:
         return None
     if len(numbers[0]) == 4:
-        year, month, day_of_month = [numbers[0], *months, *numbers[1:]]
+        year, month, day_of_month = numbers[:1] + months + numbers[1:]
     elif months:
         month, day_of_month, year = months + numbers
     elif order is None and "." not in day and int(numbers[0][:4]) != int(numbers[1][:4]):

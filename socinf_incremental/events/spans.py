@@ -1,0 +1,168 @@
+"""A long file of JSON lines, decoded span by span on every core.
+
+Parsing holds the GIL, so helpers are processes: this module, run as a program. They read the file themselves
+and send back packed batches. Whatever no helper is ready for is decoded here, so a slow or lost helper costs
+only time.
+"""
+
+import gc
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+from typing import BinaryIO, NamedTuple
+
+from msgspec.structs import replace
+
+from ..settings import Settings
+from .batch import Batch
+from .decoder import Decoder
+
+SPAN_BYTES = 2 * 2**20
+_WORTH_HELP = 2.0  # seconds of work left. A helper takes most of one to start
+_MAX_HELPERS = 3  # each costs its own memory, and the Scorer takes batches on one thread
+_QUEUED = 3  # spans asked of a helper at a time
+
+
+class Span(NamedTuple):
+    batch: Batch
+    lines: int  # whole ones
+
+
+def decode_span(decoder: Decoder, file: BinaryIO, number: int) -> Span:
+    """The lines that start within a span. Their places count from its first."""
+    file.seek(max(number * SPAN_BYTES - 1, 0))
+    if number:
+        file.readline(SPAN_BYTES + 1)
+    block = file.read((number + 1) * SPAN_BYTES - file.tell())
+    if not block:
+        return Span(Batch(), 0)
+    if not block.endswith(b"\n"):
+        block += file.readline(decoder.max_record_bytes + 2)
+    parsed = decoder.json.lines(block, file.name)
+    is_unfinished = not block.endswith(b"\n") and not file.read(1)
+    return Span(decoder.finish(parsed), parsed.position - is_unfinished)
+
+
+class Helper:
+    def __init__(self, decoder: Decoder, file: BinaryIO) -> None:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            # In a session of its own, so that Ctrl-C reaches only us. It ends when its connection does.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            self._connection = Connection(ours.detach())
+        self._job = (
+            decoder.settings.to_dict(),
+            decoder.options,
+            decoder.max_record_bytes,
+            file.name,
+            _identity(file),
+        )
+        self._is_ready = False
+        self.asked: deque[int] = deque()
+
+    def has_room(self) -> bool:
+        return self._is_ready and len(self.asked) < _QUEUED
+
+    def ask(self, number: int) -> None:
+        self.asked.append(number)
+        with suppress(OSError):  # `collect` finds out
+            self._connection.send(number)
+
+    def collect(self, done: dict[int, Span], wait: bool) -> None:
+        try:
+            while not self._connection.closed and self._connection.poll(None if wait else 0):
+                answer, wait = self._connection.recv(), False
+                if answer == "started":
+                    self._connection.send(self._job)
+                elif answer == "ready":
+                    self._is_ready = True
+                else:
+                    done[self.asked.popleft()] = Span(*answer)
+        except (OSError, EOFError):
+            self.close()
+
+    def close(self) -> None:
+        self._is_ready = False
+        self.asked.clear()
+        self._connection.close()
+        self._process.kill()
+        self._process.wait()
+
+
+def read_spans(path: str, decoder: Decoder) -> Iterator[tuple[Batch, int, int]]:
+    """In the file's order: each span's batch, and the lines and bytes read so far."""
+    with open(path, "rb") as file, ExitStack() as stack:
+        size = os.fstat(file.fileno()).st_size
+        count = -(-size // SPAN_BYTES)
+        helpers: list[Helper] = []
+        spare = _spare_cores(decoder.settings)
+        done: dict[int, Span] = {}
+        taken = lines = 0
+        for number in range(count):
+            while number not in done:
+                for helper in helpers:
+                    while taken < count and helper.has_room():
+                        helper.ask(taken)
+                        taken += 1
+                busy = next((helper for helper in helpers if number in helper.asked), None)
+                can_work = taken < min(count, number + 2 * _QUEUED * (len(helpers) + 1))
+                if busy is None or can_work:
+                    mine, started = taken if busy else number, time.thread_time()
+                    done[mine] = decode_span(decoder, file, mine)
+                    taken = max(taken, mine + 1)
+                    # The first span also loads the kernels, so its time says nothing.
+                    while spare and mine and (time.thread_time() - started) * (count - taken) > _WORTH_HELP:
+                        spare -= 1
+                        with suppress(OSError):
+                            helpers.append(Helper(decoder, file))
+                            stack.callback(helpers[-1].close)
+                for helper in helpers:
+                    helper.collect(done, wait=helper is busy and not can_work and number not in done)
+            batch, more = done.pop(number)
+            batch.rejections = [replace(each, place=lines + each.place) for each in batch.rejections]
+            lines += more
+            yield batch, lines, min(size, (number + 1) * SPAN_BYTES)
+
+
+def _spare_cores(settings: Settings) -> int:
+    if os.name != "posix" or settings.casino.scorer:  # a user's model may be too large to load twice
+        return 0
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores - 1, _MAX_HELPERS)
+
+
+def _identity(file: BinaryIO) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_dev, status.st_ino
+
+
+def _help() -> None:
+    gc.set_threshold(200_000)
+    connection = Connection(sys.stdin.fileno())
+    connection.send("started")
+    settings, options, limit, path, identity = connection.recv()
+    decoder = Decoder(Settings(settings), options, max_record_bytes=limit)
+    # Sending waits for the other side to read, so it has its own thread.
+    with open(path, "rb") as file, ThreadPoolExecutor(1) as sender:
+        if _identity(file) == identity:  # not a new file of the same name
+            decode_span(decoder, file, 0)  # loads the kernels before anyone waits for us
+            connection.send("ready")
+            while True:
+                sender.submit(connection.send, tuple(decode_span(decoder, file, connection.recv())))
+
+
+if __name__ == "__main__":
+    _help()
