@@ -1,7 +1,9 @@
 """Creating, checking and measuring topics, with kafka-python. Every call blocks."""
 
 import logging
+import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from kafka import KafkaAdminClient, TopicPartition, errors
@@ -30,6 +32,7 @@ class Admin:
             bootstrap_timeout_ms=TIMEOUT_MS,
             request_timeout_ms=TIMEOUT_MS,
             reconnect_backoff_max_ms=1000,
+            max_in_flight_requests_per_connection=1000,  # every stage may ask at once
         )
 
     def close(self) -> None:
@@ -54,7 +57,7 @@ class Admin:
         topics = self.describe(layouts)
         resources = [ConfigResource("TOPIC", name) for name in existing if layouts[name].required]
         configs = self._client.describe_configs(resources, config_filter="all")["topic"] if resources else {}
-        problems = []
+        problems: list[str] = []
         for name, topic in existing.items():
             config = {setting: each["value"] for setting, each in configs.get(name, {}).items()}
             problems += faults(name, layouts[name], topic.partitions, config)
@@ -76,7 +79,13 @@ class Admin:
 
     def committed(self) -> dict[Partition, tuple[int, str]]:
         """The group's offsets, each with the id of the topic that it was read from."""
-        offsets = self._client.list_group_offsets(self._cluster.app)[self._cluster.app]
+        for _ in range(20):
+            with suppress(errors.CoordinatorNotAvailableError, errors.CoordinatorLoadInProgressError):
+                offsets = self._client.list_group_offsets(self._cluster.app)[self._cluster.app]
+                break
+            time.sleep(0.1)  # a new cluster makes its offsets topic on first use
+        else:
+            raise errors.CoordinatorNotAvailableError(self._cluster.app)
         return {key: (each.offset, each.metadata) for key, each in offsets.items() if each.offset >= 0}
 
     def delete_before(self, topic: str, offset: int) -> None:

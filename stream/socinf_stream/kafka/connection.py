@@ -84,7 +84,7 @@ class Connection:
         """What a compacted topic comes to. By default this waits for transactions that are still open."""
         if end is None:
             _, end = await asyncio.to_thread(self.admin.span, topic)
-        values = {}
+        values: dict[Any, Any] = {}
         async for records, _ in self.read(topic, end=end):
             values |= {record.key: record.value for record in records}
         return {key: value for key, value in values.items() if key and value is not None}
@@ -118,7 +118,7 @@ async def commit(
     group: str = "",
     offsets: Mapping[TopicPartition, tuple[int, str]] | None = None,
 ) -> None:
-    """One transaction. After an error the producer is of no use: opening its successor aborts what it left."""
+    """One transaction. After an error, drop the producer: opening its successor aborts what it left."""
     await producer.begin_transaction()
     await send(producer, messages)
     if offsets:
@@ -174,7 +174,7 @@ async def _greet(cluster: Cluster) -> None:
 
 def _diagnose(error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message.rstrip('.')}). Check --tls-ca and the host name."
+        return f"its certificate is not trusted ({error.verify_message}). Check --tls-ca and the host name."
     if isinstance(
         error, aiokafka.errors.UnsupportedSaslMechanismError | aiokafka.errors.IllegalSaslStateError
     ):

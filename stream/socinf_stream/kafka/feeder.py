@@ -37,8 +37,8 @@ class Feeder:
             self._runner.run(asyncio.wait_for(self._send(values, cursor), PATIENCE_SECONDS))
         except TimeoutError:
             raise BrokerError(
-                f"Kafka at {self._cluster} has taken nothing for {PATIENCE_SECONDS} s. When it is back, feed the"
-                " same input again: what was already sent counts once."
+                f"Kafka at {self._cluster} has taken nothing for {PATIENCE_SECONDS} s. When it is back,"
+                " feed the same input again: what was already sent counts once."
             ) from None
 
     def cursor(self, name: str) -> int | None:

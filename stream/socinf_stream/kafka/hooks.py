@@ -13,6 +13,7 @@ import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.consumer.fetcher import FetchResult
 from aiokafka.errors import KafkaError
+from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
@@ -51,7 +52,7 @@ class Fetched(NamedTuple):
 class BatchingApp(faust.App):
     """Fetches only the partitions in `taps`. Faust neither seeks nor commits: the taps' owners do."""
 
-    class BootStrategy(faust.App.BootStrategy):
+    class BootStrategy(faust.app.BootStrategy):
         enable_kafka_producer = False  # each stage has its own, fenced
         enable_web = False
 
@@ -66,6 +67,7 @@ class BatchingApp(faust.App):
             topic_disable_leader=True,
             stream_wait_empty=False,
             stream_recovery_delay=0,
+            TableManager=_NoTables,
         )
         self.consumer_options, self.on_fetch_error = consumer_options, on_error
         self.taps: dict[TP, Tap] = {}
@@ -80,6 +82,13 @@ class BatchingApp(faust.App):
 
     def _create_directories(self) -> None:
         """There are no Faust tables."""
+
+
+class _NoTables(TableManager):
+    async def on_start(self) -> None:
+        """Without Faust's one-second wait for tables to be declared."""
+        await self._update_channels()
+        await self.recovery.start()
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
@@ -143,7 +152,7 @@ class _Consumer(driver.Consumer):
     def _to_message(self, tp: TP, record: Fetched) -> ConsumerMessage:
         # Offset 0 throughout, or Faust would drop what a new tap reads again.
         message: Any = (*tp, 0, 0.0, 0, None, None, record, None, 0, 0, tp)
-        return ConsumerMessage(*message, generation_id=self.app.consumer_generation_id)
+        return ConsumerMessage(*message)
 
     async def seek_to_committed(self) -> dict[TP, int]:
         return {}

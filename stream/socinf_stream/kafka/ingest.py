@@ -68,7 +68,7 @@ class Lane:
         if start <= offset <= end:
             return topic.id, offset, False
         log.error(
-            f"INPUT WAS LOST: partition {number} of {name} was read up to offset {offset}, but Kafka now holds "
-            f"{start} to {end}. The window is marked as not full. Raise the topic's retention."
+            f"INPUT WAS LOST: partition {number} of {name} was read up to offset {offset}, but Kafka now "
+            f"holds {start} to {end}. The window is marked as not full. Raise the topic's retention."
         )
         return topic.id, start, True

@@ -33,7 +33,7 @@ async def current(connection: Connection) -> AsyncIterator[tuple[bytes, Batch]]:
     """Each live message, without the old versions that Kafka has yet to purge."""
     topic = connection.cluster.topic("lasting")
     _, end = await asyncio.to_thread(connection.admin.span, topic)
-    newest = {}
+    newest: dict[bytes | None, int] = {}
     async for records, _ in connection.read(topic, end=end):
         newest |= {record.key: record.offset for record in records if record.offset < end}
     async for records, _ in connection.read(topic, end=end):

@@ -62,8 +62,8 @@ async def agree(connection: Connection, settings: Settings) -> None:
     elif (await asyncio.to_thread(connection.admin.span, cluster.topic("batches")))[1] > 0:
         changed = next(name for name in ours if ours[name] != theirs.get(name))
         raise SettingsError(
-            f"{cluster.topic('batches')} was made with {changed} = {theirs.get(changed)!r}, and text is not kept."
-            " Change the setting back, or read the input again with a new --app and --state and"
+            f"{cluster.topic('batches')} was made with {changed} = {theirs.get(changed)!r},"
+            " and keeps no text. Set it back, or read the input again with a new --app and --state and"
             f" --input-topic {','.join(cluster.inputs)}."
         )
     await write_note(connection, "analysis", ours)

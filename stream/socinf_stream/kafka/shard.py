@@ -109,8 +109,8 @@ class Shard:
         )
         if not whole:
             log.error(
-                f"DATA IS MISSING: {self._topic} no longer holds all that this window needs. Scoring goes on with "
-                "what there is, and the window is marked as not full. To repair it, feed the events again.",
+                f"DATA IS MISSING: {self._topic} no longer holds all that this window needs. Scoring goes "
+                "on, and the window is marked as not full. To repair the scores, feed the events again.",
                 extra={"shard": self._name},
             )
         elif end:

@@ -45,7 +45,7 @@ LAYOUTS = {
 def faults(name: str, layout: Layout, partitions: int, config: Mapping[str, str]) -> Iterator[str]:
     """What is wrong with an existing topic, each with its fix."""
     if layout.partitions not in (None, partitions):
-        yield f"{name} has {partitions} partitions and needs {layout.partitions}: delete it, or use another --app."
+        yield f"{name} has {partitions} partitions and needs {layout.partitions}: delete it, or change --app."
     wrong = {
         setting: wanted
         for setting, wanted in layout.required.items()
@@ -54,4 +54,5 @@ def faults(name: str, layout: Layout, partitions: int, config: Mapping[str, str]
     if wrong:
         found = ", ".join(f"{setting}={config[setting]}" for setting in wrong)
         fix = ",".join(f"{setting}={wanted}" for setting, wanted in wrong.items())
-        yield f"{name} has {found}, which loses data: run kafka-configs --alter --topic {name} --add-config {fix}."
+        command = f"kafka-configs --bootstrap-server HOST:PORT --alter --topic {name} --add-config {fix}"
+        yield f"{name} has {found}, which can lose data: run `{command}`."

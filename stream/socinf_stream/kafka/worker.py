@@ -11,6 +11,7 @@ import logging
 import socket
 import time
 from collections.abc import AsyncIterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,8 @@ def serve(
     decoder = Decoder(settings, read_options, max_record_bytes=MAX_RECORD_BYTES)
 
     async def work() -> None:
+        # Stages block threads while they wait for Kafka or the scorer, and must not starve each other.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(64))
         async with connect(cluster) as connection:
             layouts = {cluster.topic(role): layout for role, layout in LAYOUTS.items()}
             topics = await asyncio.to_thread(
@@ -165,7 +168,7 @@ class Worker:
     async def _on_revoked(self, *_: Any, **__: Any) -> None:
         self._lanes.close(*self._lanes.running)
 
-    async def _on_assigned(self, app: BatchingApp, assigned: set[TP], **_: Any) -> None:
+    async def _on_assigned(self, app: Any, assigned: Any, *_: Any, **__: Any) -> None:
         if self._service.stopping.done():
             return
         inputs = sorted(tp for tp in assigned if tp.topic in self._connection.cluster.inputs)

@@ -1,0 +1,119 @@
+"""Kafka to committed state, beside an ordinary Faust agent and Quix Streams, on a real local broker.
+
+python -m benchmarks.kafka_ingest --events 2000000
+
+Each reads a filled topic in a process of its own. The peers get a prefix of the same records, and their
+times are scaled up. socinf is timed from before it connects; the peers from their first record.
+"""
+
+import argparse
+import asyncio
+import multiprocessing
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import msgspec
+
+from tests.support.kafka import App, Broker
+
+from .harness import figure, report
+from .kafka_peers import faust_table, quix_state
+
+PEERS = {"a Faust agent with a Table": (faust_table, 40), "Quix Streams": (quix_state, 4)}  # and 1/share
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=2_000_000)
+    count = parser.parse_args().events
+    values = records(count)
+    with tempfile.TemporaryDirectory() as folder, Broker(folder) as broker:
+
+        def measure(consumer: Callable[..., float], values: Sequence[bytes]) -> float:
+            app = App(broker.address, None)
+            app.create_input(partitions=1)
+            app.run(lambda connection: fill(connection, values))
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                arguments = broker.address, app.cluster.inputs[0], len(values), Path(folder, app.cluster.app)
+                return process.submit(consumer, *arguments).result() * count / len(values)
+
+        measure(socinf, values[: count // 10])  # warms the broker up for everyone
+        ours = measure(socinf, values)
+        figure("Kafka to committed state", round(count / ours), "events/s")
+        for name, (peer, fraction) in PEERS.items():
+            seconds = measure(peer, values[: count // fraction])
+            report(f"Kafka to committed state, {count:,} events", ours=ours, peer_name=name, peer=seconds)
+
+
+def records(count: int) -> list[bytes]:
+    import numpy as np
+
+    rng = np.random.default_rng(1)
+    users, targets = (count // 9 * rng.random((2, count)) ** [[2], [5]]).astype(int).tolist()
+    kinds = rng.choice(["tweet", "retweet", "comment"], count, p=[0.72, 0.2, 0.08]).tolist()
+    return [
+        msgspec.json.encode(
+            {"type": kind, "id": n, "user": user, "time": 1_700_000_000_000 + 49 * n}
+            | (
+                {"topics": [f"t{target % 20_000}"]}
+                if kind == "tweet"
+                else {"target_user": target, "target_id": n // 2}
+            )
+        )
+        for n, (kind, user, target) in enumerate(zip(kinds, users, targets, strict=True))
+    ]
+
+
+async def fill(connection, values: Sequence[bytes]) -> None:  # type: ignore[no-untyped-def]
+    async with connection.producer() as producer:
+        for value in values:
+            event = msgspec.json.decode(value)
+            key = f"{event['user']}>{event.get('target_user', '')}".encode()
+            await producer.send(connection.cluster.inputs[0], value, key, partition=0)
+        await asyncio.wait_for(producer.flush(), 60)
+
+
+def socinf(address: str, topic: str, count: int, folder: Path) -> float:
+    from socinf_incremental import Scorer, Settings
+    from socinf_incremental.events.batch import Batch
+    from socinf_incremental.events.decoder import Decoder
+    from socinf_incremental.events.options import ReadOptions
+    from socinf_stream.kafka.cluster import Cluster
+    from socinf_stream.kafka.conversion import convert
+    from socinf_stream.kafka.worker import serve
+    from socinf_stream.service.options import ServiceOptions
+    from socinf_stream.service.runner import Service
+
+    sample = records(100)
+    with Scorer(Settings(), folder.with_suffix(".warm")) as scorer:  # loads the compiled kernels
+        scorer.add(
+            Batch.from_bytes(convert(Decoder(Settings()), "", 0, [([0] * 100, sample)])[0].value or b"")
+        )
+        scorer.refresh()
+    ended: list[float] = []
+
+    def await_commit() -> None:
+        while not any(loop.progress.accounting.total == count for loop in service.board.loops.values()):
+            time.sleep(0.01)
+        ended.append(time.perf_counter())
+        service.stop()
+
+    with Service(ServiceOptions()) as service:
+        threading.Thread(target=await_commit, daemon=True).start()
+        began = time.perf_counter()
+        serve(
+            service,
+            Settings(),
+            ReadOptions(),
+            folder,
+            cluster=Cluster((address,), topic.removesuffix(".events")),
+        )
+    return ended[0] - began
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""The state folder, or a topic, is lost."""
+
+import shutil
+
+from kafka import TopicPartition
+
+from socinf_incremental import Settings
+from socinf_stream.kafka import lasting
+from tests.support.kafka import eventually
+from tests.support.serving import START, chatter
+
+WINDOW = "--window=1h"
+SETTINGS = Settings(window="1h")
+LONG_AGO = [
+    {"type": "follow", "user": "fan", "target_user": "u1", "time": START},
+    {"type": "follow", "id": "regretted", "user": "fickle", "target_user": "u1", "time": START},
+    {"type": "delete", "target_id": "regretted", "time": START + 1},
+    {"type": "unfollow", "user": "left", "target_user": "u2", "time": START + 9},
+    {"type": "follow", "user": "left", "target_user": "u2", "time": START + 5},  # arrives last, but is older
+    {"type": "follow", "user": "erased", "name": "Erased Person", "target_user": "u3", "time": START},
+    {"type": "forget", "user": "erased", "time": START + 2},
+    {"type": "comment", "user": "ageless", "target_user": "u4", "sign": -1, "time": "always"},
+]
+
+
+def oldest_batch(app):
+    async def ask(connection):
+        return connection.admin.span(app.cluster.topic("batches"))[0]
+
+    return app.run(ask)
+
+
+def lasting_bytes(app):
+    async def read(connection):
+        return b"".join([batch.to_bytes() async for _, batch in lasting.current(connection)])
+
+    return app.run(read)
+
+
+def test_a_lost_or_stale_state_is_rebuilt(app, tmp_path):
+    events = chatter(2000)
+    worker = app.serve(WINDOW, state="stale")
+    app.send(events[:100])
+    app.settle(records=100)
+    worker.terminate()
+
+    worker = app.serve(WINDOW)
+    for part in (LONG_AGO, events[100:600], events[600:1200], events[1200:]):
+        app.send(part, partitions=[0])
+        app.settle()
+    worker.terminate()
+    assert b"Erased Person" in lasting_bytes(app)
+    events += LONG_AGO
+
+    # The disk is lost. After its first tick, this worker also trims and sweeps the internal topics.
+    shutil.rmtree(tmp_path / "state")
+    published = len(app.records("rankings"))
+    worker = app.serve(WINDOW)
+    eventually(lambda: oldest_batch(app) > 0 and b"Erased Person" not in lasting_bytes(app), app.output)
+    app.assert_promise_kept(events, SETTINGS)
+    assert len(app.records("rankings")) == published + len(app.rankings()), "one whole tick, no partial one"
+    worker.terminate()
+
+    # The erasure is older than the window, and must still hold against a latecomer.
+    events.append({"type": "follow", "user": "erased", "target_user": "u5", "time": START + 1})
+    app.send(events[-1:])
+    for state in ("another-host", "stale"):
+        worker = app.serve(WINDOW, state=state)
+        assert app.settle()["window_full"]
+        app.assert_promise_kept(events, SETTINGS)
+        assert worker.logs("rebuilding") and not worker.logs("DATA IS MISSING")
+        worker.terminate()
+
+
+def test_lost_topics_are_reported_and_survived(app):
+    events = chatter(2400)
+    worker = app.serve(WINDOW)
+    app.send(events[:600])
+    assert app.settle(records=600)["window_full"]
+
+    # The input topic is made again, and soon holds more than the old offsets.
+    with app.admin() as admin:
+        admin.delete_topics([app.cluster.inputs[0]])
+    app.create_input()
+    app.send(events[600:1500])
+    assert app.settle(records=1500)["window_full"]
+    app.assert_promise_kept(events[:1500], SETTINGS)
+
+    # So are the service's own. Its state is whole, but it can't know that it missed nothing.
+    with app.admin() as admin:
+        admin.delete_topics([app.cluster.topic(role) for role in ("batches", "rankings")])
+    worker.await_log("DATA IS MISSING")
+    app.send(events[1500:1600])
+    assert not app.settle(records=1600)["window_full"]
+    app.assert_promise_kept(events[:1600], SETTINGS)
+    app.send(events[1600:])
+    assert app.settle(records=2400)["window_full"]
+    worker.terminate()
+
+    # Retention takes input that was never read.
+    app.send([{"type": "tweet", "user": "unread", "time": events[-1]["time"]}], partitions=[0])
+    with app.admin() as admin:
+        admin.delete_records({TopicPartition(app.cluster.inputs[0], 0): -1})
+    worker = app.serve(WINDOW)
+    worker.await_log("INPUT WAS LOST")
+    assert not app.settle()["window_full"]
+    worker.terminate()
+
+
+def test_a_rebuild_from_too_little_says_so(app):
+    events = chatter(1500)
+    worker = app.serve(WINDOW)
+    app.send(events[:500], partitions=[0])
+    app.settle(records=500)
+    with app.admin() as admin:
+        admin.delete_records({TopicPartition(app.cluster.topic("batches"), 0): -1})
+    app.send(events[500:])
+    assert app.settle(records=1500)["window_full"]
+    worker.terminate()
+
+    worker = app.serve(WINDOW, state="another-host")
+    assert worker.await_log("DATA IS MISSING")["level"].lower() == "error"
+    assert not app.settle()["window_full"]
+    assert not any(message["window_full"] for message in app.rankings().values())
+    worker.terminate()

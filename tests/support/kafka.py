@@ -1,0 +1,243 @@
+"""A real broker, real `socinf serve` processes, and a consumer's view of what they publish."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+from aiokafka import AIOKafkaProducer
+from kafka import KafkaAdminClient
+
+from socinf_stream.kafka.cluster import BrokerError, Cluster
+from socinf_stream.kafka.connection import KAFKA_ERRORS, connect
+
+ROOT = Path(__file__).parents[2]
+PATIENCE = 240  # seconds: a first run compiles the kernels
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(condition, explain=lambda: "waited in vain", seconds=PATIENCE):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, explain()
+        time.sleep(0.1)
+    return result
+
+
+class Broker:
+    """A context manager around deploy/local-kafka, which can be killed and started again on its data."""
+
+    def __init__(self, folder, *flags):
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self._log = Path(folder, "broker.log")
+        self._command = [
+            sys.executable,
+            ROOT / "deploy/local-kafka",
+            str(self.port),
+            "--data",
+            Path(folder, "kafka"),
+        ]
+        self._command += ["--set=group.min.session.timeout.ms=1000", "--set=broker.session.timeout.ms=3000"]
+        self._command += ["--set=broker.heartbeat.interval.ms=500", *flags]
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        with self._log.open("ab") as log:
+            self._process = subprocess.Popen(self._command, stdout=log, stderr=log)
+        eventually(self._answers, self._log.read_text)
+
+    def kill(self):
+        with suppress(psutil.NoSuchProcess):
+            for java in psutil.Process(self._process.pid).children():
+                java.kill()
+        self._process.wait()
+
+    def _answers(self):
+        assert self._process.poll() is None, self._log.read_text()
+        with suppress(BrokerError, *KAFKA_ERRORS):
+            return App(self.address, None).run(lambda connection: asyncio.sleep(0, True))
+
+
+class Worker:
+    def __init__(self, command, log, environment):
+        self._log = log
+        with log.open("wb") as output:
+            self.process = subprocess.Popen(command, stdout=output, stderr=output, env=environment, cwd=ROOT)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def logs(self, message):
+        """The log records whose message starts so."""
+        lines = [
+            line for line in self.output.splitlines(keepends=True) if line[0] == "{" and line[-1] == "\n"
+        ]
+        return [record for record in map(json.loads, lines) if record["message"].startswith(message)]
+
+    def await_log(self, message, where=lambda record: True):
+        def found():
+            ended = self.process.poll() is not None
+            records = list(filter(where, self.logs(message)))
+            assert records or not ended, self.output
+            return records
+
+        return eventually(found, lambda: self.output)[-1]
+
+    @property
+    def assignment(self):
+        return ([{"shards": [], "partitions": []}, *self.logs("assigned")])[-1]
+
+    def wait(self):
+        return self.process.wait(PATIENCE)
+
+    def terminate(self):
+        self.process.send_signal(signal.SIGTERM)
+        assert self.wait() == 0, self.output
+        assert "Traceback" not in self.output, self.output
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class App:
+    """One --app name on a broker, with the workers started under it."""
+
+    def __init__(self, address, folder):
+        self.cluster = Cluster((address,), f"app-{uuid.uuid4().hex[:8]}")
+        self.flags = ["--broker", address, "--app", self.cluster.app]
+        self.folder = folder
+        self.workers = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for worker in self.workers:
+            worker.kill()
+
+    def serve(self, *flags, state="state", crash=None, environment=()):
+        """`crash` is a step of the commit: see tests/support/crashing_worker.py."""
+        program = ["-m", "tests.support.crashing_worker", str(crash)] if crash else ["-m", "socinf_stream"]
+        command = [sys.executable, *program, "serve", *self.flags, "--state", self.folder / state, "--port=0"]
+        command += ["--every=300ms", "--top=1000", "--session-timeout=3", "--log-format=json", *flags]
+        log = self.folder / f"worker-{len(self.workers)}.log"
+        self.workers.append(Worker(command, log, os.environ | dict(environment)))
+        return self.workers[-1]
+
+    def run(self, job):
+        """The result of `await job(connection)`."""
+
+        async def main():
+            async with connect(self.cluster) as connection:
+                return await job(connection)
+
+        return asyncio.run(main())
+
+    def admin(self):
+        return closing(KafkaAdminClient(**self.cluster.client_options))
+
+    def create_input(self, topic=None, partitions=3):
+        with self.admin() as admin:
+            admin.create_topics(
+                {topic or self.cluster.inputs[0]: {"num_partitions": partitions}}, wait_for_metadata=True
+            )
+
+    def send(self, events, partitions=(0, 1, 2), topic=None, abort=False, **options):
+        """Events, or raw values, dealt out over the partitions as another program would send them."""
+
+        async def main():
+            async with AIOKafkaProducer(**self.cluster.client_options, **options) as producer:
+                if transactional := "transactional_id" in options:
+                    await producer.begin_transaction()
+                sent = [
+                    await producer.send(
+                        topic or self.cluster.inputs[0],
+                        json.dumps(event).encode() if isinstance(event, dict) else event,
+                        key=b"key",
+                        partition=partitions[index % len(partitions)],
+                    )
+                    for index, event in enumerate(events)
+                ]
+                await asyncio.gather(*sent)
+                if transactional:
+                    await (producer.abort_transaction() if abort else producer.commit_transaction())
+
+        asyncio.run(main())
+
+    def records(self, role):
+        """Every committed record of one of the service's topics."""
+        topic = self.cluster.topic(role)
+
+        async def read(connection):
+            if not connection.admin.describe([topic]):
+                return []
+            end = connection.admin.ends([(topic, 0)], stable=True)[topic, 0]
+            return [record async for records, _ in connection.read(topic, end=end) for record in records]
+
+        return self.run(read)
+
+    def statuses(self):
+        return [json.loads(record.value) for record in self.records("status")]
+
+    def newest_statuses(self):
+        return {status["shard"]: status for status in self.statuses()}
+
+    def rankings(self):
+        newest = {record.key.decode(): record.value for record in self.records("rankings")}
+        return {key: json.loads(value) for key, value in newest.items() if value}
+
+    def settle(self, shards=("all",), records=None):
+        """Wait until each shard has, from now on, twice published that nothing waits."""
+        seen = len(self.statuses())
+
+        def settled():
+            assert any(worker.process.poll() is None for worker in self.workers), self.output()
+            fresh = self.statuses()[seen:]
+            for shard in shards:
+                own = [status for status in fresh if status["shard"] == shard][-2:]
+                if [status["lag"] for status in own] != [0, 0]:
+                    return None
+                if records is not None and sum(own[-1]["accounting"].values()) < records:
+                    return None
+            return own[-1]
+
+        return eventually(settled, self.output)
+
+    def output(self):
+        return "\n".join(worker.output[-3000:] for worker in self.workers[-3:])
+
+    def assert_promise_kept(self, events, settings):
+        """The newest rankings are the cold computation's, and no sequence ever went back or came twice."""
+        from tests.support.reference import assert_close, cold_rankings
+
+        expected, published = cold_rankings(events, settings), self.rankings()
+        assert published.keys() == expected.keys()
+        for key, scores in expected.items():
+            assert_close(key, {entry["user"]: entry["score"] for entry in published[key]["entries"]}, scores)
+        for role in ("rankings", "status"):
+            last = {}
+            for record in filter(lambda record: record.value, self.records(role)):
+                sequence = json.loads(record.value)["sequence"]
+                assert sequence > last.get(record.key, -1), (role, record.key)
+                last[record.key] = sequence
