@@ -12,7 +12,6 @@ from ..options import DateOrder
 _EPOCH = r"^-?(?:\d+(?:[.,]\d+)?|\d\.\d{9,}e\+?\d+)$"
 _GROUPED_DIGITS = r"^\d{1,3}(?:[,.'\s]\d{3}){3,}$"
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:t?(\d\d)(\d\d)(\d\d)(z?))?$"
-_ISO = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?$"
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "jst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _CLOCK = (
@@ -36,7 +35,7 @@ class DayOrder:
     def observe(self, times: pl.Series, places: pl.Series) -> None:
         if self.order or times.dtype != pl.String or not times.str.contains(_DAY_AND_MONTH).any():
             return
-        first, second = times.str.extract_groups(_DAY_AND_MONTH).struct.unnest().cast(pl.Int32)
+        first, second = times.str.extract_groups(_DAY_AND_MONTH).struct.unnest().cast(pl.Int32, strict=False)
         day_first = (first.is_between(13, 31) & (second <= 12)).any()
         if day_first != (second.is_between(13, 31) & (first <= 12)).any():
             self.order, self.doubt = "dmy" if day_first else "mdy", None
@@ -62,7 +61,7 @@ def refuse_day_numbers(times: pl.Series, source: str) -> None:
 
 
 def native_times(times: pl.Series, order: DateOrder | None) -> pl.Series:
-    """Epoch numbers, or ISO 8601 if all are. Null where a time can't be read."""
+    """Epoch numbers, with null where a time can't be read."""
     if times.dtype.is_integer():
         return times
     if times.dtype.is_numeric():
@@ -72,8 +71,6 @@ def native_times(times: pl.Series, order: DateOrder | None) -> pl.Series:
     times = times.cast(pl.String)
     if times.str.contains(r"^\d{9,13}$").all():
         return times.cast(pl.Int64, strict=False)
-    if times.str.contains(_ISO).all():
-        return times
     text = pl.col("time")
     table = pl.DataFrame({"time": times.str.to_lowercase()}).with_columns(
         pl.when(text.str.contains(_GROUPED_DIGITS))

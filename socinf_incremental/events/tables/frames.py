@@ -52,7 +52,7 @@ def read_table(table: Any, source: str, options: ReadOptions, start: int = 0) ->
         frames = wanted.collect_batches(chunk_size=_AT_ONCE)
     try:
         yield from read_rows(_numbered(frames), layout, source, options, start)
-    except pl.exceptions.InvalidOperationError as error:  # such as a column of structs
+    except (pl.exceptions.InvalidOperationError, pl.exceptions.ComputeError) as error:  # structs, binary
         raise InputError(f"{source} has a column of the wrong type: {str(error).splitlines()[0]}") from None
 
 

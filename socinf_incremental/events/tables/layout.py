@@ -100,8 +100,8 @@ def make_layout(header: Sequence[str], first_row: Sequence[str], source: str, op
     default_type = options.type or _implied_type(columns, names)
     if default_type is None and "type" not in columns:
         raise InputError(
-            f"{source} does not say what its rows are. Give --type follow, --type retweet, --type comment "
-            "or --type mention."
+            f"{source} does not say what its rows are. Add a type column, or give --type follow, "
+            "--type retweet, --type comment or --type mention."
         )
     return Layout(columns, names, default_type)
 

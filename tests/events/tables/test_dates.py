@@ -54,7 +54,16 @@ def test_dates_as_people_export_them(times, meant, cell):
 
 @pytest.mark.parametrize(
     "cell",
-    ["yesterday", "31/02/2024", "25 Mar", "14:05", "2024/03/25 25:00", "1.71E+09", "25/03/2024 10:00 IST"],
+    [
+        "yesterday",
+        "٣/٣/٢٠٢٤x",
+        "31/02/2024",
+        "25 Mar",
+        "14:05",
+        "2024/03/25 25:00",
+        "1.71E+09",
+        "25/03/2024 10:00 IST",
+    ],
 )
 def test_what_is_not_a_date_is_rejected(times, cell):
     found, rejected = times("2024-03-25", cell)

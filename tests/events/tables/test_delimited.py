@@ -121,7 +121,7 @@ def test_columns_name_a_file_without_a_header_and_leave_one_with_a_header_alone(
     [
         ("1\t2\n", {"type": "follow", "time": "always"}),
         ("1,2,-4,1289241911.5\n", {"type": "comment", "time": 1289241911.5, "sign": -1}),
-        ("1,2,2024-03-01\n", {"type": "retweet", "time": "2024-03-01"}),
+        ("1,2,2024-03-01\n", {"type": "retweet", "time": NOON - 12 * 3600}),
     ],
 )
 def test_the_error_for_a_file_without_a_header_shows_a_command_that_works(read, table, expected):
@@ -137,7 +137,7 @@ def test_a_time_column_with_an_unknown_name_is_not_taken_for_no_time(read):
     table = "follower,followee,since\na,b,2024-03-01\n"
     with pytest.raises(InputError, match="--columns time=since"):
         read(table)
-    assert read(table, columns=("time=since",)).column("time") == ["2024-03-01"]
+    assert read(table, columns=("time=since",)).column("time") == [NOON - 12 * 3600]
     assert read(table, columns=("time=",)).column("time") == ["always"]
 
 
