@@ -1,0 +1,160 @@
+"""The largest eigenvalue of a symmetric two-step product, with a bound on its error.
+
+A warm start alone can't be trusted: it stays with the old leader when another group overtakes. So a warm
+estimate stands only beside a bound on the second eigenvalue, and that bound comes from a random start.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..columns.compiled import inlined, kernel, numeric_kernel
+from ..columns.hashing import scramble
+from .two_step import TwoStep, dot, multiply
+
+# A random start misses an eigenvalue with a probability of about the root of this.
+_MISS = 1e-14
+_WARM_STEPS = 16
+_RIVAL_STEPS = 48
+_BREAKDOWN = 1e-14
+
+
+class Lanczos(NamedTuple):
+    """Room for three vectors, and for the tridiagonal matrix."""
+
+    vectors: np.ndarray
+    alphas: np.ndarray
+    betas: np.ndarray
+
+
+@numeric_kernel
+def _remove_along(unit: np.ndarray, vector: np.ndarray) -> None:
+    along = dot(unit, vector)
+    for at in range(len(unit)):
+        vector[at] -= along * unit[at]
+
+
+@numeric_kernel
+def _recur(run: Lanczos, step: int) -> None:
+    """One step, given the product of the current vector. The three vectors take turns."""
+    previous, current, product = (
+        run.vectors[(step + 2) % 3],
+        run.vectors[step % 3],
+        run.vectors[(step + 1) % 3],
+    )
+    alpha, beta, square = dot(current, product), run.betas[step - 1] if step else 0.0, 0.0
+    for at in range(len(product)):
+        product[at] -= alpha * current[at] + (beta * previous[at] if step else 0.0)
+        square += product[at] * product[at]
+    run.alphas[step], run.betas[step] = alpha, np.sqrt(square)
+    scale(product, 1 / run.betas[step] if square else 0.0)
+
+
+@numeric_kernel
+def scale(vector: np.ndarray, factor: float) -> None:
+    for at in range(len(vector)):
+        vector[at] *= factor
+
+
+@kernel
+def _start_at_random(run: Lanczos, avoided: np.ndarray) -> None:
+    start = run.vectors[0]
+    for at in range(len(start)):
+        start[at] = scramble(at + 1) / 2.0**63
+    _remove_along(avoided, start)
+    square = dot(start, start)
+    scale(start, 1 / np.sqrt(square) if square > 1e-20 else 0.0)
+
+
+@kernel
+def _ritz_value(run: Lanczos, steps: int, low: float) -> float:
+    """The tridiagonal matrix's largest eigenvalue, known to be at least `low`, by bisection."""
+    high = low
+    for step in range(steps):
+        high = max(high, run.alphas[step] + (run.betas[step - 1] if step else 0.0) + run.betas[step])
+    while high - low > 4e-16 * high and high > 1e-30:
+        middle = (low + high) / 2
+        pivot, step = middle - run.alphas[0], 1
+        while pivot > 0 and step < steps:
+            pivot, step = middle - run.alphas[step] - run.betas[step - 1] ** 2 / pivot, step + 1
+        low, high = (low, middle) if pivot > 0 else (middle, high)
+    return high
+
+
+@kernel
+def _growth(run: Lanczos, steps: int, level: float) -> tuple[float, float]:
+    """Σ p(level)² over the Lanczos polynomials so far, and the next one's value times its β."""
+    previous, current, total = 0.0, 1.0, 1.0
+    following = level - run.alphas[0]
+    for step in range(1, steps):
+        previous, current = current, following / run.betas[step - 1]
+        following = (level - run.alphas[step]) * current - run.betas[step - 1] * previous
+        total += current * current
+        if total > 1e100:
+            break
+    return total, following
+
+
+@inlined
+def _nothing_above(run: Lanczos, steps: int, level: float) -> bool:
+    """The start's squared part in eigenvectors above `level` is at most 1 / Σ p(level)², and was near 1 / n."""
+    total, following = _growth(run, steps, level)
+    beta = run.betas[steps - 1]
+    return beta <= _BREAKDOWN * level or (total + (following / beta) ** 2) * _MISS >= run.vectors.shape[1]
+
+
+@kernel
+def cold_largest(matrix: TwoStep, run: Lanczos, error: float) -> tuple[float, int, bool]:
+    """The largest eigenvalue to a relative `error`, the products made, and whether it converged."""
+    _start_at_random(run, run.alphas[:0])
+    value, check = 0.0, 0
+    for step in range(len(run.alphas)):
+        multiply(matrix, run.vectors[step % 3], run.vectors[(step + 1) % 3])
+        _recur(run, step)
+        if step >= check or run.betas[step] <= _BREAKDOWN * value:
+            value, check = _ritz_value(run, step + 1, value * (1 - 1e-15)), step + 1 + step // 16
+            if _nothing_above(run, step + 1, value * (1 + error)):
+                return value, step + 1, True
+    return value, len(run.alphas), False
+
+
+@kernel
+def bound_second(matrix: TwoStep, run: Lanczos, unit: np.ndarray, limit: float) -> tuple[float, int]:
+    """A bound below `limit` on the second eigenvalue, or infinity, and the products made.
+
+    Whatever `unit` is, the largest eigenvalue at right angles to it is at least the second.
+    """
+    _start_at_random(run, unit)
+    value = 0.0
+    for step in range(_RIVAL_STEPS):
+        multiply(matrix, run.vectors[step % 3], run.vectors[(step + 1) % 3])
+        _remove_along(unit, run.vectors[(step + 1) % 3])
+        _recur(run, step)
+        value = _ritz_value(run, step + 1, value * (1 - 1e-15))
+        if value >= limit:
+            return np.inf, step + 1
+        level = value + (limit - value) / 8
+        if _nothing_above(run, step + 1, level):
+            return level, step + 1
+    return np.inf, _RIVAL_STEPS
+
+
+@kernel
+def warm_largest(
+    matrix: TwoStep, run: Lanczos, unit: np.ndarray, image: np.ndarray, second: float, error: float
+) -> tuple[float, int, bool]:
+    """Like `cold_largest`, from `unit` and its product, given a bound on the second eigenvalue."""
+    for at in range(len(unit)):
+        run.vectors[0, at], run.vectors[1, at] = unit[at], image[at]
+    value = 0.0
+    for step in range(_WARM_STEPS):
+        if step:
+            multiply(matrix, run.vectors[step % 3], run.vectors[(step + 1) % 3])
+        _recur(run, step)
+        value = _ritz_value(run, step + 1, value * (1 - 1e-15))
+        total, _ = _growth(run, step + 1, value)
+        last = total - (_growth(run, step, value)[0] if step else 0.0)
+        # Kato and Temple: the error is at most residual² / gap.
+        if run.betas[step] ** 2 * (last / total + 1e-15) <= error * value * (value - second):
+            return value, step, True
+    return value, _WARM_STEPS - 1, False

@@ -1,0 +1,44 @@
+"""What every solver returns, and the scratch memory that it works in."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..messages import SolverReport
+
+MAX_PRODUCTS = 100_000  # a solver gives up after this many passes over its matrix
+
+
+class Solution(NamedTuple):
+    users: np.ndarray  # the ranked users' slots
+    scores: dict[str, np.ndarray]  # by ranking
+    edges: int
+    report: SolverReport
+
+
+class Workspace:
+    """Memory that solves on one thread share, since fresh pages at each tick would cost as much as a pass."""
+
+    def __init__(self) -> None:
+        self._buffer = np.empty(0, np.uint8)
+        self._used = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self._buffer.nbytes
+
+    def reset(self) -> None:
+        if self._used > len(self._buffer):
+            self._buffer = np.empty(self._used + self._used // 4, np.uint8)
+        self._used = 0
+
+    def take(self, length: int, dtype: Any) -> np.ndarray:
+        """Uninitialised, and valid until the next `reset`."""
+        start = self._used
+        self._used += -(-length * np.dtype(dtype).itemsize // 64) * 64
+        if self._used > len(self._buffer):
+            return np.empty(length, dtype)
+        return np.ndarray(length, dtype, self._buffer, start)
+
+    def vectors(self, count: int, length: int, dtype: Any) -> np.ndarray:
+        return self.take(count * length, dtype).reshape(count, length)

@@ -1,0 +1,85 @@
+"""An open-addressing index from 32-bit tags to slots.
+
+A cell is `tag << 32 | slot + 1`, or 0. Its home follows from its tag alone, so cells move and regrow
+without a look at what they point to.
+"""
+
+import numpy as np
+
+from .compiled import inlined, kernel, prefetch
+
+NONE = -1
+_LOW = 0xFFFFFFFF
+
+
+@inlined
+def tag_of(bits: int) -> int:
+    """The tag of a well-mixed 64-bit key, or of a cell."""
+    return (bits >> 32) & _LOW
+
+
+@inlined
+def home(cells: np.ndarray, tag: int) -> int:
+    return (tag * len(cells)) >> 32
+
+
+@inlined
+def prefetch_home(cells: np.ndarray, key: int) -> None:
+    prefetch(cells, home(cells, tag_of(key)))
+
+
+@inlined
+def _after(cells: np.ndarray, at: int) -> int:
+    return at + 1 if at + 1 < len(cells) else 0
+
+
+@inlined
+def probe(cells: np.ndarray, tag: int, at: int) -> tuple[int, int]:
+    """The next slot with this tag from cell `at` on, or NONE, and the cell at which to go on."""
+    while True:
+        cell = cells[np.uint64(at)]
+        if cell == 0:
+            return NONE, at
+        at = _after(cells, at)
+        if tag_of(cell) == tag:
+            return (cell & _LOW) - 1, at
+
+
+@inlined
+def put(cells: np.ndarray, tag: int, slot: int) -> None:
+    at = home(cells, tag)
+    while cells[np.uint64(at)] != 0:
+        at = _after(cells, at)
+    cells[at] = tag << 32 | (slot + 1)
+
+
+@inlined
+def drop(cells: np.ndarray, tag: int, slot: int) -> None:
+    hole = home(cells, tag)
+    while cells[hole] != tag << 32 | (slot + 1):
+        hole = _after(cells, hole)
+    # Later cells shift back, so that no tombstones pile up in a table that churns for months.
+    at = _after(cells, hole)
+    while cells[at] != 0:
+        wanted = home(cells, tag_of(cells[at]))
+        if not (hole < wanted <= at if hole < at else wanted > hole or wanted <= at):
+            cells[hole], hole = cells[at], at
+        at = _after(cells, at)
+    cells[hole] = 0
+
+
+def with_room(cells: np.ndarray, count: int) -> np.ndarray:
+    """An index that holds what `cells` does, and has room for `count` in all."""
+    if count < 0.78 * len(cells):
+        return cells
+    # Large indexes grow in small steps, since their slack is a good part of the memory.
+    larger = np.zeros(16 + int(count * (1.65 if count > 1 << 20 else 3)), np.int64)
+    _refill(cells, larger)
+    return larger
+
+
+@kernel
+def _refill(cells: np.ndarray, larger: np.ndarray) -> None:
+    for cell in cells:
+        if cell != 0:
+            put(larger, tag_of(cell), (cell & _LOW) - 1)

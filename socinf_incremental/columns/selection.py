@@ -1,0 +1,85 @@
+"""The highest scores, by selection and not by sorting."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiled import inlined, kernel
+from .texts import Texts, compare, span
+
+
+class Spellings(NamedTuple):
+    """The text of each slot."""
+
+    handles: np.ndarray
+    texts: Texts
+
+    def of(self, slots: np.ndarray) -> list[str]:
+        return self.texts.spell(self.handles[slots])
+
+    def count_before(self, text: str) -> int:
+        return _count_before(self, np.frombuffer(bytearray(text.encode()), np.uint8))
+
+
+def highest(scores: np.ndarray, slots: np.ndarray, spellings: Spellings, count: int) -> np.ndarray:
+    """Positions of the `count` highest scores. Equal ones go by their text."""
+    best = np.empty(min(count, len(scores)), np.int64)
+    if len(best):
+        _select(scores, slots, spellings.handles, spellings.texts.data, best)
+    return best
+
+
+@inlined
+def _is_behind(
+    a: int, b: int, scores: np.ndarray, slots: np.ndarray, handles: np.ndarray, data: np.ndarray
+) -> bool:
+    if scores[a] != scores[b]:
+        return scores[a] < scores[b]
+    return compare(data, span(handles[slots[a]]), data, span(handles[slots[b]])) > 0
+
+
+@inlined
+def _sink(
+    heap: np.ndarray,
+    size: int,
+    at: int,
+    scores: np.ndarray,
+    slots: np.ndarray,
+    handles: np.ndarray,
+    data: np.ndarray,
+) -> None:
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        if child + 1 < size and _is_behind(heap[child + 1], heap[child], scores, slots, handles, data):
+            child += 1
+        if not _is_behind(heap[child], heap[at], scores, slots, handles, data):
+            return
+        heap[at], heap[child], at = heap[child], heap[at], child
+
+
+@kernel
+def _select(
+    scores: np.ndarray, slots: np.ndarray, handles: np.ndarray, data: np.ndarray, heap: np.ndarray
+) -> None:
+    size, root = len(heap), np.int64(0)
+    for at in range(size):
+        heap[at] = at
+    for at in range(size // 2 - 1, -1, -1):
+        _sink(heap, size, at, scores, slots, handles, data)
+    bar = scores[heap[0]]  # the root is the last of the best so far
+    for at in range(size, len(scores)):
+        if scores[np.uint64(at)] >= bar and _is_behind(heap[0], at, scores, slots, handles, data):
+            heap[0] = at
+            _sink(heap, size, root, scores, slots, handles, data)
+            bar = scores[heap[0]]
+    for end in range(size - 1, 0, -1):
+        heap[0], heap[end] = heap[end], heap[0]
+        _sink(heap, end, root, scores, slots, handles, data)
+
+
+@kernel
+def _count_before(spellings: Spellings, text: np.ndarray) -> int:
+    count = 0
+    for handle in spellings.handles:
+        count += compare(spellings.texts.data, span(handle), text, (0, len(text))) < 0
+    return count

@@ -1,0 +1,87 @@
+"""Short strings in one array. A handle is `start << 9 | length`, and 0 is no string."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import grown
+from .compiled import inlined, kernel
+
+_LENGTH_BITS = 9
+_LENGTH = (1 << _LENGTH_BITS) - 1
+_END, _ERASED = range(2)
+
+
+class Texts(NamedTuple):
+    data: np.ndarray
+    sizes: np.ndarray
+
+    def with_room(self, more: int) -> "Texts":
+        return Texts(grown(self.data, int(self.sizes[_END]) + more), self.sizes)
+
+    def tidied(self, handles: np.ndarray) -> "Texts":
+        """Without the gaps, once they are a third of it. `handles`, which are all there are, get rewritten."""
+        if 3 * self.sizes[_ERASED] <= self.sizes[_END]:
+            return self
+        moved = np.array(handles)
+        tidy = new_texts().with_room(int(self.sizes[_END] - self.sizes[_ERASED]))
+        copy_texts(self, moved, tidy)
+        handles[:] = moved
+        return tidy
+
+    def spell(self, handles: np.ndarray) -> list[str]:
+        data, starts = self.data.data, handles >> _LENGTH_BITS
+        spans = zip(starts.tolist(), (starts + (handles & _LENGTH)).tolist(), strict=True)
+        return [str(data[start:end], "utf-8") for start, end in spans]
+
+
+def new_texts() -> Texts:
+    return Texts(np.zeros(1, np.uint8), np.zeros(2, np.int64))
+
+
+def total_length(handles: np.ndarray) -> int:
+    return int((handles & _LENGTH).sum())
+
+
+@inlined
+def span(handle: int) -> tuple[int, int]:
+    return handle >> _LENGTH_BITS, (handle >> _LENGTH_BITS) + (handle & _LENGTH)
+
+
+@inlined
+def store(texts: Texts, source: np.ndarray, start: int, end: int) -> int:
+    at = texts.sizes[_END]
+    for offset in range(end - start):
+        texts.data[np.uint64(at + offset)] = source[np.uint64(start + offset)]
+    texts.sizes[_END] += end - start
+    return at << _LENGTH_BITS | (end - start) if end > start else 0
+
+
+@inlined
+def erase(texts: Texts, handle: int) -> None:
+    """Overwrites the bytes, so that no checkpoint holds an erased account's name."""
+    start, end = span(handle)
+    for at in range(start, end):
+        texts.data[at] = 0
+    texts.sizes[_ERASED] += end - start
+
+
+@inlined
+def compare(
+    first: np.ndarray, first_span: tuple[int, int], second: np.ndarray, second_span: tuple[int, int]
+) -> int:
+    """Below, at or above 0. The order of UTF-8 bytes is that of code points."""
+    (a, a_end), (b, b_end) = first_span, second_span
+    while a < a_end and b < b_end:
+        if first[a] != second[b]:
+            return -1 if first[a] < second[b] else 1
+        a, b = a + 1, b + 1
+    return (a_end - a) - (b_end - b)
+
+
+@kernel
+def copy_texts(source: Texts, handles: np.ndarray, destination: Texts) -> None:
+    """Append these strings to `destination`, and point the handles there."""
+    for at in range(len(handles)):
+        start, end = span(handles[at])
+        handles[at] = store(destination, source.data, start, end)

@@ -1,0 +1,160 @@
+"""A sparse matrix of integers between users, patched in place."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..columns.arrays import grown
+from ..columns.cells import NONE, with_room
+from . import patching, renumbering
+
+NODE = np.dtype([("start", "u4"), ("length", "i4")])
+ENTRY = np.dtype([("node", "u4"), ("value", "i4")])
+
+_UNTIDY = 0.25  # the share of nodes or entries that may be out of order
+
+
+class Matrix(NamedTuple):
+    """Node n's row is `entries[rows[n].start :][: rows[n].length]`. An entry outside every row is zero."""
+
+    rows: np.ndarray
+    entries: np.ndarray
+    fans: np.ndarray  # entries in each node's column
+
+
+class Graph:
+    """A row holds whom a user retweets, answers or follows.
+
+    Users are numbered afresh as nodes: much-cited ones first, so that solvers find them in the cache, and then
+    by row length, so that their loops are predictable. A row that outgrows its place moves to the end, and a
+    new node is numbered last; `tidy` restores the order once enough has moved.
+
+    `vectors` hold a value per node and follow it when nodes are renumbered. One called `drift` collects, for a
+    node's row and column, how far the entries' signs have moved. One called `kept` keeps a node with no edges.
+    """
+
+    STATE = (
+        "cells",
+        "users",
+        "rows",
+        "room",
+        "fans",
+        "entries",
+        "vectors",
+        "nodes",
+        "end",
+        "edges",
+        "tidy_size",
+    )
+
+    def __init__(self, **vectors: str) -> None:
+        self.cells = np.zeros(16, np.int64)
+        self.users = np.zeros(0, np.int32)
+        self.rows = np.zeros(0, NODE)
+        self.room = np.zeros(0, np.int32)
+        self.fans = np.zeros(0, np.int32)
+        self.entries = np.zeros(0, ENTRY)
+        self.vectors = {name: np.zeros(0, dtype) for name, dtype in vectors.items()}
+        self.nodes = self.end = self.edges = 0
+        self.tidy_size = np.zeros(2, np.int64)  # nodes and entries at the last renumbering
+
+    @property
+    def matrix(self) -> Matrix:
+        return Matrix(self.rows[: self.nodes], self.entries[: self.end], self.fans[: self.nodes])
+
+    def vector(self, name: str) -> np.ndarray:
+        return self.vectors[name][: self.nodes]
+
+    def find(self, users: np.ndarray, *, create: bool = False) -> np.ndarray:
+        """Each user's node, or NONE."""
+        if create and self.nodes + len(users) > len(self.users):
+            self._resize(self.nodes + len(users))
+        nodes = np.empty(len(users), np.int32)
+        self.nodes = patching.find_nodes(self.cells, self.users, self.nodes, users, create, nodes)
+        return nodes
+
+    def _resize(self, count: int) -> None:
+        self.users, self.rows = grown(self.users, count), grown(self.rows, count)
+        self.room, self.fans = grown(self.room, count), grown(self.fans, count)
+        self.vectors = {name: grown(vector, count) for name, vector in self.vectors.items()}
+        self.cells = with_room(self.cells, len(self.users))
+
+    def add(self, sources: np.ndarray, targets: np.ndarray, amounts: np.ndarray) -> None:
+        """Add to the entries between these users. One that reaches zero is gone."""
+        if len(sources) == 0:
+            return
+        if self.end > 2 * self.edges + 4096:
+            self._renumber()
+        nodes = self.find(np.concatenate([sources, targets], dtype=np.int32), create=True)
+        order = np.sort(nodes[: len(sources)].astype(np.int64) << 32 | np.arange(len(sources)))
+        self.entries = grown(self.entries, self.end + patching.room_needed(self.rows, self.room, order))
+        drift = self.vectors.get("drift", _NO_DRIFT)
+        matrix = Matrix(self.rows, self.entries, self.fans)
+        self.end, gained = patching.patch(
+            matrix,
+            self.room,
+            self.end,
+            order,
+            nodes[len(sources) :],
+            amounts.astype(np.int32),
+            _places(self.nodes),
+            drift,
+        )
+        self.edges += gained
+
+    def tidy(self) -> None:
+        nodes, entries = self.tidy_size.tolist()
+        moved = max(self.end - entries, entries - self.edges)
+        if self.nodes - nodes > _UNTIDY * nodes + 64 or moved > _UNTIDY * entries + 256:
+            self._renumber()
+
+    def _renumber(self) -> None:
+        old = self.matrix
+        order = renumbering.best_order(old, self.vectors.get("kept"))
+        self.nodes, self.end = len(order), self.edges
+        spare = self.nodes + self.nodes // 16
+
+        def reordered(vector: np.ndarray) -> np.ndarray:
+            fresh = np.zeros((spare, *vector.shape[1:]), vector.dtype)
+            np.take(vector, order, axis=0, out=fresh[: self.nodes], mode="clip")
+            return fresh
+
+        self.users, self.fans = reordered(self.users), reordered(self.fans)
+        self.vectors = {name: reordered(vector) for name, vector in self.vectors.items()}
+        self.rows, self.room = np.zeros(spare, NODE), np.zeros(spare, np.int32)
+        self.entries = np.zeros(self.edges + self.edges // 2, ENTRY)
+        renumbering.copy_rows(old, order, self.matrix, self.room, np.empty(len(old.rows), np.uint32))
+        self.cells = with_room(np.zeros(0, np.int64), spare)
+        self.nodes = 0
+        self.find(self.users[: len(order)].copy(), create=True)
+        self.tidy_size[:] = self.nodes, self.edges
+
+    def row(self, user: int) -> tuple[np.ndarray, np.ndarray]:
+        """The users in this user's row, and the values."""
+        node = self.find(np.array([user], np.int32))[0]
+        start, length = (0, 0) if node == NONE else self.rows[node].tolist()
+        entries = self.entries[start : start + length]
+        return self.users[entries["node"]], entries["value"].copy()
+
+    def column(self, user: int) -> tuple[np.ndarray, np.ndarray]:
+        """The users in this user's column, and the values. It takes a pass over the matrix."""
+        node = self.find(np.array([user], np.int32))[0]
+        return self._listed(node, 0 if node == NONE else int(self.fans[node]))[::2]
+
+    def triples(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Every entry's source user, target user and value."""
+        return self._listed(NONE, self.edges)
+
+    def _listed(self, column: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        out = np.empty((3, count), np.int32)
+        if count:
+            renumbering.list_entries(self.matrix, self.users, int(column), out)
+        return out[0], out[1], out[2]
+
+
+_NO_DRIFT = np.zeros((0, 2), np.int32)
+
+
+def _places(nodes: int) -> np.ndarray:
+    # Left as it comes: `patch` checks each place against the entry, so a tick need not clear one per node.
+    return np.empty(nodes, np.uint32)

@@ -1,0 +1,119 @@
+"""Kernels that change a graph in place."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..columns.cells import NONE, home, probe, put
+from ..columns.compiled import inlined, kernel, prefetch
+
+if TYPE_CHECKING:
+    from .graph import Matrix
+
+_LOW = 0xFFFFFFFF
+
+
+@inlined
+def _tag(user: int) -> int:
+    return (user * 0x9E3779B1) & _LOW  # one-to-one, so a matching tag needs no second look
+
+
+@kernel
+def find_nodes(
+    cells: np.ndarray, users: np.ndarray, count: int, wanted: np.ndarray, create: bool, nodes: np.ndarray
+) -> int:
+    for at in range(len(wanted)):
+        prefetch(cells, home(cells, _tag(wanted[min(at + 16, len(wanted) - 1)])))
+        tag = _tag(wanted[at])
+        node = probe(cells, tag, home(cells, tag))[0]
+        if node == NONE and create:
+            node, users[count], count = count, wanted[at], count + 1
+            put(cells, tag, node)
+        nodes[at] = node
+    return count
+
+
+@inlined
+def _run_end(order: np.ndarray, first: int) -> int:
+    last = first + 1
+    while last < len(order) and order[last] >> 32 == order[first] >> 32:
+        last += 1
+    return last
+
+
+@inlined
+def _with_slack(length: int) -> int:
+    return length + length // 4
+
+
+@kernel
+def room_needed(rows: np.ndarray, room: np.ndarray, order: np.ndarray) -> int:
+    """`order` holds `row << 32 | change`, sorted."""
+    needed = first = 0
+    while first < len(order):
+        node, last = order[first] >> 32, _run_end(order, first)
+        if rows[node].length + last - first > room[node]:
+            needed += _with_slack(rows[node].length + last - first)
+        first = last
+    return needed
+
+
+@kernel
+def patch(
+    matrix: "Matrix",
+    room: np.ndarray,
+    end: int,
+    order: np.ndarray,
+    targets: np.ndarray,
+    amounts: np.ndarray,
+    places: np.ndarray,
+    drift: np.ndarray,
+) -> tuple[int, int]:
+    """Returns the new end of the entries, and how many were gained."""
+    entries = matrix.entries
+    gained = first = 0
+    while first < len(order):
+        soon = order[min(first + 12, len(order) - 1)]
+        prefetch(entries, matrix.rows[soon >> 32].start)
+        node, last = order[first] >> 32, _run_end(order, first)
+        row = matrix.rows[node]
+        start, stop = np.int64(row.start), np.int64(row.start) + row.length
+        if row.length + last - first > room[node]:
+            for at in range(start, stop):
+                entries[end + at - start].node, entries[end + at - start].value = (
+                    entries[at].node,
+                    entries[at].value,
+                )
+                entries[at].value = 0
+            room[node] = _with_slack(row.length + last - first)
+            row.start, start, stop, end = end, end, end + row.length, end + room[node]
+        searches = last - first <= 4  # cheaper than noting every entry's place
+        if not searches:
+            for at in range(start, stop):
+                places[entries[at].node] = at
+        for change in range(first, last):
+            target, amount = targets[order[change] & _LOW], amounts[order[change] & _LOW]
+            at = start if searches else np.int64(places[target])
+            while searches and at < stop and entries[at].node != target:
+                at += 1
+            if not (start <= at < stop and entries[at].node == target):
+                at, stop = stop, stop + 1
+                entries[at].node = target
+                if not searches:
+                    places[target] = at
+            old = entries[at].value
+            entries[at].value = new = old + amount
+            matrix.fans[target] += np.int32(new != 0) - np.int32(old != 0)
+            if len(drift):
+                moved = abs(np.sign(new) - np.sign(old))
+                drift[node, 0] += moved
+                drift[target, 1] += moved
+        kept = start
+        for at in range(start, stop):
+            target, value = entries[at].node, entries[at].value
+            entries[at].value = 0
+            if value != 0:
+                entries[kept].node, entries[kept].value, kept = target, value, kept + 1
+        gained += kept - start - row.length
+        row.length, first = kept - start, last
+    return end, gained

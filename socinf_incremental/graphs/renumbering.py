@@ -1,0 +1,84 @@
+"""Kernels that copy a whole graph."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..columns.cells import NONE
+from ..columns.compiled import inlined, kernel, prefetch
+
+if TYPE_CHECKING:
+    from .graph import Matrix
+
+_FAN_CLASSES = 32
+_LENGTH_CLASSES = 64
+
+
+def best_order(matrix: "Matrix", kept: np.ndarray | None) -> np.ndarray:
+    """The nodes worth keeping: by the magnitude of their column, then by the length of their row."""
+    order = np.empty(len(matrix.rows), np.int32)
+    starts = np.zeros(_FAN_CLASSES * _LENGTH_CLASSES + 1, np.int64)
+    classes = np.empty(len(order), np.int16)
+    return order[
+        : _counting_sort(matrix, np.zeros(0, bool) if kept is None else kept, classes, starts, order)
+    ]
+
+
+@inlined
+def _class_of(fans: int, length: int) -> int:
+    magnitude = 0
+    while fans > 0:
+        magnitude, fans = magnitude + 1, fans >> 1
+    return (
+        (_FAN_CLASSES - 1 - magnitude) * _LENGTH_CLASSES
+        + _LENGTH_CLASSES
+        - 1
+        - min(length, _LENGTH_CLASSES - 1)
+    )
+
+
+@kernel
+def _counting_sort(
+    matrix: "Matrix", kept: np.ndarray, classes: np.ndarray, starts: np.ndarray, order: np.ndarray
+) -> int:
+    for node in range(len(classes)):
+        fans, length = matrix.fans[node], matrix.rows[node].length
+        classes[node] = _class_of(fans, length) if fans or length or (len(kept) and kept[node]) else NONE
+        starts[classes[node] + 1] += classes[node] != NONE
+    for each in range(1, len(starts)):
+        starts[each] += starts[each - 1]
+    for node in range(len(classes)):
+        if classes[node] != NONE:
+            order[starts[classes[node]]] = node
+            starts[classes[node]] += 1
+    return starts[-1]
+
+
+@kernel
+def copy_rows(old: "Matrix", order: np.ndarray, new: "Matrix", room: np.ndarray, renamed: np.ndarray) -> None:
+    for node in range(len(order)):
+        renamed[order[node]] = node
+    end = 0
+    for node in range(len(order)):
+        prefetch(old.entries, old.rows[order[min(node + 16, len(order) - 1)]].start)
+        row = old.rows[order[node]]
+        new.rows[node].start = end
+        new.rows[node].length = room[node] = row.length
+        for at in range(row.start, row.start + row.length):
+            new.entries[end].node, new.entries[end].value = (
+                renamed[old.entries[at].node],
+                old.entries[at].value,
+            )
+            end += 1
+
+
+@kernel
+def list_entries(matrix: "Matrix", users: np.ndarray, column: int, out: np.ndarray) -> None:
+    count = 0
+    for node in range(len(matrix.rows)):
+        row = matrix.rows[node]
+        for at in range(row.start, row.start + row.length):
+            entry = matrix.entries[at]
+            if column == NONE or entry.node == column:
+                out[0, count], out[1, count], out[2, count] = users[node], users[entry.node], entry.value
+                count += 1

@@ -1,0 +1,177 @@
+"""What a tick gives: rankings by key."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+from msgspec import UNSET
+
+from .algorithms.solution import Solution
+from .columns.selection import Spellings, highest
+from .errors import SettingsError
+from .keys import join_key, normal_key
+from .messages import Entry, RankingMessage
+from .settings import Settings
+from .times import format_time
+from .window.directory import Directory
+
+LOWEST = 10
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What all the rankings of one tick share."""
+
+    sequence: int
+    as_of: int | None
+    window_full: bool
+    caught_up: bool
+    settings: Settings
+    directory: Directory
+
+
+class Ranking:
+    """Every ranked user's score at one tick. It stays valid after later ticks.
+
+    Ids and names are looked up on demand, in the scorer's tables: read it on the scorer's thread, and hand
+    `message()` to others.
+    """
+
+    def __init__(
+        self, ranking: str, topic: str | None, solution: Solution, moment: Moment, spellings: Spellings
+    ) -> None:
+        self.ranking, self.topic, self.key = ranking, topic, join_key(ranking, topic)
+        self.slots, self.values = solution.users, solution.scores[ranking]
+        self.users, self.edges, self.solver = len(self.slots), solution.edges, solution.report
+        self.moment = moment
+        self.previous = np.zeros(0, np.int64)  # the user hashes in the last published list
+        top = moment.settings.top
+        self._best = highest(self.values, self.slots, spellings, self.users if top == "all" else top)
+        self._is_signed = ranking.startswith("casino.")
+
+    def __repr__(self) -> str:
+        return f"<Ranking {self.key}: {self.users} users>"
+
+    @property
+    def note(self) -> str | None:
+        """Why the ranking is empty."""
+        return None if self.users else _why_empty(self.ranking, self.topic, self.moment.settings)
+
+    def top(self, n: int | None = None) -> list[Entry]:
+        """The `n` highest scores; by default, as many as the setting `top`."""
+        if n is not None and n < 0:
+            raise SettingsError(f"top() needs a count of 0 or more, not {n}.")
+        best = self._best if n is None or n <= len(self._best) else self._select(np.arange(self.users), n)
+        best = best[:n]
+        higher = np.searchsorted(-self.values[best], -self.values[best])
+        return self._entries(best, list(range(1, len(best) + 1)), higher)
+
+    def lowest(self, n: int = LOWEST) -> list[Entry]:
+        """The `n` most negative scores, lowest first."""
+        negative = np.flatnonzero(self.values < 0)
+        worst = self._select(negative, n, sign=-1)
+        scores = self.values[worst]
+        higher = self.users - np.searchsorted(np.sort(self.values[negative]), scores, "right")
+        ranks = higher + 1 + np.arange(len(worst)) - np.searchsorted(scores, scores)
+        return self._entries(worst, ranks.tolist(), higher)
+
+    def entry(self, user: str | int) -> Entry | None:
+        """Any user's entry, or None if they are not ranked."""
+        at = self.moment.directory.position(self.slots, user)
+        if at is None:
+            return None
+        tied = self.slots[self.values == self.values[at]]
+        higher = int(np.count_nonzero(self.values > self.values[at]))
+        ahead = self.moment.directory.spellings(tied).count_before(str(user))
+        return self._entries(np.array([at]), [higher + ahead + 1], np.array([higher]))[0]
+
+    def scores(self) -> dict[str, float]:
+        """Every ranked user's score, in no order."""
+        return dict(zip(self.moment.directory.ids(self.slots), self.values.tolist(), strict=True))
+
+    def listed(self) -> np.ndarray:
+        """The slots of the users in `top()`."""
+        return self.slots[self._best]
+
+    def message(self) -> RankingMessage:
+        moment = self.moment
+        return RankingMessage(
+            ranking=self.ranking,
+            topic=self.topic,
+            sequence=moment.sequence,
+            as_of=None if moment.as_of is None else format_time(moment.as_of),
+            window_hours=moment.settings.window_hours,
+            window_full=moment.window_full,
+            caught_up=moment.caught_up,
+            users=self.users,
+            edges=self.edges,
+            solver=self.solver,
+            entries=self.top(),
+            lowest=self.lowest() if self._is_signed else UNSET,
+            note=self.note or UNSET,
+        )
+
+    def _select(self, among: np.ndarray, n: int, sign: int = 1) -> np.ndarray:
+        scores = sign * self.values[among]
+        if 0 < n < len(among):  # spell only those that can make the list
+            reach = scores >= np.partition(scores, -n)[-n]
+            among, scores = among[reach], scores[reach]
+        spellings = self.moment.directory.spellings(self.slots[among])
+        return among[highest(scores, np.arange(len(among), dtype=np.int32), spellings, n)]
+
+    def _entries(self, positions: np.ndarray, ranks: list[int], higher: np.ndarray) -> list[Entry]:
+        if len(positions) == 0:
+            return []
+        directory, slots = self.moment.directory, self.slots[positions]
+        previous = dict(zip(self.previous.tolist(), count(1)))
+        return list(
+            map(
+                Entry,
+                ranks,
+                directory.ids(slots),
+                directory.names(slots),
+                (self.values[positions] + 0.0).tolist(),  # no -0.0
+                (100 * (self.users - higher) / self.users).tolist(),
+                map(previous.get, directory.keys(slots).tolist()),
+            )
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Rankings(Mapping[str, Ranking]):
+    by_key: dict[str, Ranking]
+    sequence: int
+    as_of: int | None  # T, in milliseconds since the epoch
+    window_full: bool
+    caught_up: bool
+    changed: bool  # if not, these are the last tick's scores, and there is nothing to publish
+    dropped: tuple[str, ...] = ()  # keys that the last tick published and this one does not
+    erasures: int = 0  # forgets applied since the last tick
+    timings: dict[str, float] = field(default_factory=dict)  # seconds, by stage
+
+    def __getitem__(self, key: str) -> Ranking:
+        try:
+            return self.by_key[key if key in self.by_key else normal_key(key)]
+        except SettingsError:
+            raise KeyError(key) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by_key)
+
+    def __len__(self) -> int:
+        return len(self.by_key)
+
+
+def _why_empty(ranking: str, topic: str | None, settings: Settings) -> str:
+    if topic is not None:
+        return "No retweet or comment in the window has this topic."
+    if ranking.startswith("ip."):
+        items = "URLs" if settings.ip.items == "urls" or settings.ip.graph == "comention" else "items"
+        link = "a follower who posted the same URL later" if settings.ip.graph == "comention" else "a retweet"
+        return f"IP needs {link} between two users who each have {settings.ip.min_items} {items} (ip.min_items); the window has none."
+    if ranking == "ur.influence" and settings.ur.min_tweets:
+        return f"Nobody has {settings.ur.min_tweets} tweets in the window (ur.min_tweets)."
+    if ranking.startswith("casino."):
+        return "Nobody in the window has retweeted or commented on someone else, or their signs cancel out."
+    return "The window holds nothing that this ranking counts."

@@ -1,0 +1,267 @@
+"""The library's front door: events in, rankings out."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from . import ticks
+from .columns.hashing import hash_text
+from .engine import Engine
+from .errors import StateError
+from .events.accounting import Accounting, Rejection
+from .events.batch import Batch
+from .events.decoder import Decoder
+from .keys import normal_key
+from .progress import Progress
+from .rankings import Moment, Ranking, Rankings
+from .settings import Settings
+from .store.checkpoint import outline
+from .times import ALWAYS, FOREVER, Time, parse_duration, parse_time
+from .window import arrivals
+from .window.tables import NO_TIME
+
+if TYPE_CHECKING:
+    from .analysis.explain import Explanation
+    from .store.store import Store
+
+log = logging.getLogger(__name__)
+
+_TRIM_EVERY = 500_000  # events
+
+
+class Scorer:
+    """Keeps a window of events, and ranks its users at each `refresh`. One thread at a time may use it.
+
+    With `state`, a folder, every call is durable when it returns, and a later scorer resumes from there.
+    """
+
+    def __init__(self, settings: Settings | None = None, state: str | Path | None = None) -> None:
+        self.settings = settings or Settings()
+        self.engine = Engine(self.settings)
+        self.rankings: Rankings | None = None  # the last tick's
+        self.rejections: list[Rejection] = []  # the place and reason of each, in the last `add`
+        self._decoder = Decoder(self.settings)
+        self._window = self.engine.window
+        self._store: Store | None = None
+        self._progress = Progress()
+        self._shelves: Mapping[str, MutableMapping[str, bytes]] = defaultdict(dict)
+        if state is not None:
+            from .store import store
+
+            self._store = store.Store(Path(state).expanduser(), self.engine)
+            self._progress, self._shelves = self._store.progress, self._store.shelves
+        self._unusable = ""
+        self._unsolved = True
+        self._tick_horizon = self._window.clock.horizon
+        self._erasures_told = self._untrimmed = 0
+
+    def add(self, events: Any, *, offsets: Mapping[str, int] | None = None) -> Accounting:
+        """Take dicts, JSON lines, or a polars, pandas or Arrow table. They count from the next `refresh`.
+
+        `offsets` are stored in the same write, for a caller that has to know where to resume.
+        """
+        batch = events if isinstance(events, Batch) else self._decoder.decode(events)
+        self.rejections = batch.rejections
+        with self._changing():
+            outcomes = self._window.add(batch)
+            ignored, late, duplicate, accepted, deleted = np.bincount(outcomes, minlength=5).tolist()
+            # Only a tick makes a post late; `trim` merely sees that one won't be needed.
+            trimmed = late and int(
+                np.count_nonzero(batch.time[outcomes == arrivals.LATE] > self._tick_horizon)
+            )
+            counts = Accounting(
+                batch.rejected,
+                batch.ignored + ignored,
+                late - trimmed,
+                duplicate,
+                accepted + deleted + trimmed,
+            )
+            self._progress.accounting += counts
+            self._progress.offsets.update(offsets or {})
+            self._untrimmed += accepted
+            is_whole = self._store is None or accepted + deleted == len(batch)
+            self._commit(batch if is_whole else batch.take(outcomes >= arrivals.ACCEPTED))
+        return counts
+
+    def refresh(self, at: Time | None = None, *, caught_up: bool = True) -> Rankings:
+        """Make a tick at `at`, or else at the newest post's time. T never goes back."""
+        return self._tick(None if at is None else parse_time(at), caught_up)
+
+    def replay(
+        self, every: str | timedelta, start: Time | None = None, until: Time | None = None
+    ) -> Iterator[Rankings]:
+        """Tick through what has been added: at each multiple of `every` that changes something, and last at T."""
+        step, clock = parse_duration(every), self._window.clock
+        end = None if until is None else parse_time(until)
+        last = self._newest_time() if end is None else end
+        due = max(clock.oldest, clock.now, NO_TIME if start is None else parse_time(start))
+        while (at := -(-due // step) * step) < last:
+            if (rankings := self._tick(at, True)).changed:
+                yield rankings
+            due = max(at + 1, self._window.next_due())
+        yield self._tick(end, True)
+
+    def trim(self, at: Time | None = None) -> None:
+        """Between the adds of a long input, discard the posts that no later tick (from `at` on) can hold."""
+        if self._untrimmed >= _TRIM_EVERY:
+            limit, clock = FOREVER if at is None else parse_time(at), self._window.clock
+            with self._changing():
+                self._unsolved |= self.engine.advance(max(clock.now, min(clock.certain, limit)), limit)
+                self.rankings, self._untrimmed = None, 0
+
+    def _newest_time(self) -> int:
+        return int(self._window.clock.newest[self._window.strays()])
+
+    def _tick(self, at: int | None, caught_up: bool) -> Rankings:
+        with self._changing():
+            engine, window, last = self.engine, self._window, self.rankings
+            started = time.perf_counter()
+            now = max(window.clock.now, self._newest_time() if at is None else at)
+            self._unsolved |= engine.advance(now, FOREVER if at is None else now)
+            engine.timings = {"apply": time.perf_counter() - started}
+            erasures, self._erasures_told = window.erasures - self._erasures_told, window.erasures
+            self._progress.sequence += 1
+            as_of, is_full = None if now == NO_TIME else now, window.clock.is_full(window.rules.span)
+            moment = Moment(self.sequence, as_of, is_full, caught_up, self.settings, window.new_directory())
+            changed, dropped = self._unsolved or last is None, tuple[str, ...]()
+            if changed or last is None:
+                by_key = ticks.rank_all(engine, moment)
+                dropped = ticks.note_published(
+                    by_key, self.shelf("published"), window.tables.users.table.records["key"]
+                )
+            else:
+                by_key = {key: ticks.repeat(ranking, moment) for key, ranking in last.items()}
+            unsettled = [key for key, ranking in by_key.items() if not ranking.solver.converged]
+            for key in unsettled:
+                log.warning(
+                    "%r did not reach the tolerance in %d passes; raise `tolerance` or `restart`",
+                    key,
+                    by_key[key].solver.iterations,
+                )
+            self._unsolved, self._tick_horizon = bool(unsettled), window.clock.horizon
+            solved = time.perf_counter()
+            self._commit()
+            if self._store is not None and self._store.checkpoint_is_due():
+                self._store.checkpoint()
+            timings = engine.timings | {"commit": time.perf_counter() - solved}
+            self.rankings = Rankings(
+                by_key, self.sequence, as_of, is_full, caught_up, changed, dropped, erasures, timings
+            )
+            return self.rankings
+
+    def ranking(self, key: str) -> Ranking:
+        """Any ranking as of the last tick, such as a baseline or a topic that is not published."""
+        rankings = self.refresh() if self.rankings is None else self.rankings
+        if (key := normal_key(key)) in rankings:
+            return rankings[key]
+        return ticks.rank_one(self.engine, next(iter(rankings.values())).moment, key)
+
+    def topics(self, limit: int | None = None) -> list[tuple[str, int]]:
+        """The topics and their edges as of the last tick, most edges first."""
+        return [
+            (name, edges)
+            for name, _, edges in self.engine.busiest_topics(FOREVER if limit is None else limit, 1)
+        ]
+
+    def explain(self, user: str | int, topic: str | None = None) -> "Explanation":
+        """A user's place in each ranking as of the last tick, and what it is made of. A handle will do."""
+        from .analysis.explain import explain
+
+        return explain(self, user, topic)
+
+    def erased_until(self, user: str | int) -> int | None:
+        """The time, in milliseconds, up to which the account has been erased."""
+        until = int(self._window.erased_until(np.array([hash_text(user)]))[0])
+        return None if until < ALWAYS else until
+
+    @property
+    def offsets(self) -> dict[str, int]:
+        return self._progress.offsets
+
+    @property
+    def accounting(self) -> Accounting:
+        return self._progress.accounting
+
+    @property
+    def sequence(self) -> int:
+        return self._progress.sequence
+
+    @property
+    def window_events(self) -> int:
+        """The posts in the window at the last tick."""
+        return self._window.live_posts
+
+    @property
+    def held_events(self) -> int:
+        """All events in memory: those that wait, follows, deletes and forgets too."""
+        return self._window.tables.events.held
+
+    @property
+    def stray_posts(self) -> int:
+        """Posts that wait because they are dated far past all the others."""
+        return self._window.strays()
+
+    @property
+    def memory_bytes(self) -> int:
+        """What the arrays have reserved. Spare room counts, though it is not resident until used."""
+        sizes = [space.nbytes for space in self.engine.workspaces]
+        outline(self.engine, lambda array: sizes.append(array.nbytes))
+        return sum(sizes)
+
+    def raise_sequence(self, last_published: int) -> None:
+        self._progress.sequence = max(self.sequence, last_published)
+
+    def mark_gap(self) -> None:
+        """Input was lost: `window_full` is false until a whole window has passed."""
+        self._window.clock.mark_gap()
+
+    def shelf(self, name: str) -> MutableMapping[str, bytes]:
+        """A small mapping that is stored with the next `add`, `refresh` or `commit`."""
+        return self._shelves[name]
+
+    def commit(self) -> None:
+        with self._changing():
+            self._commit()
+
+    def checkpoint(self) -> None:
+        """Save the edge weights and last scores now, and purge erased accounts from the disk."""
+        if self._store is not None:
+            with self._changing():
+                self._store.checkpoint()
+
+    def close(self) -> None:
+        if self._store is not None:
+            try:
+                if not self._unusable:
+                    self.checkpoint()
+            finally:
+                self._store.close()
+                self._store, self._unusable = None, "it has been closed"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _commit(self, accepted: Batch | None = None) -> None:
+        if self._store is None:
+            self._window.deleted.clear()
+        else:
+            self._store.commit(accepted)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """After a failure half-way, memory is ahead of the disk, and going on would lose events."""
+        if self._unusable:
+            raise StateError(f"this scorer can't be used: {self._unusable}. Open a new one.")
+        self._unusable = "an earlier call failed half-way"
+        yield
+        self._unusable = ""

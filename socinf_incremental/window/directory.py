@@ -1,0 +1,94 @@
+"""Who was in which user slot at one tick."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..columns.cells import NONE
+from ..columns.hashing import hash_text
+from ..columns.selection import Spellings
+from ..columns.texts import Texts, copy_texts, new_texts, total_length
+
+if TYPE_CHECKING:
+    from .window import Window
+
+
+class _Departure(NamedTuple):
+    slots: np.ndarray
+    keys: np.ndarray
+    handles: np.ndarray
+    texts: Texts
+
+
+class Directory:
+    """Slots are reused, yet a ranking that a caller keeps must go on naming the right users.
+
+    So each tick's directory notes who left after it, and links to the next. Those that nobody keeps are freed.
+    """
+
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self._departures: list[_Departure] = []
+        self.next: Directory | None = None
+
+    def note_departure(self, slots: np.ndarray) -> None:
+        users = self._window.tables.users
+        handles = users.table.records["text"][slots]
+        texts = new_texts().with_room(total_length(handles))
+        copy_texts(users.texts, handles, texts)
+        self._departures.append(_Departure(slots, users.table.records["key"][slots], handles, texts))
+
+    def _then(self, slots: np.ndarray) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray, _Departure]]]:
+        """The keys of these slots at this tick, and where to spell those that have left since."""
+        keys, gone = self._window.tables.users.table.records["key"][slots], []
+        directory: Directory | None = self
+        while directory is not None:
+            for departure in directory._departures:
+                places = np.searchsorted(departure.slots, slots).clip(max=len(departure.slots) - 1)
+                mask = departure.slots[places] == slots
+                gone.append((mask, places[mask], departure))
+            directory = directory.next
+        gone.reverse()  # the first to leave a slot is the one who held it then
+        for mask, places, departure in gone:
+            keys[mask] = departure.keys[places]
+        return keys, gone
+
+    def keys(self, slots: np.ndarray) -> np.ndarray:
+        return self._then(slots)[0]
+
+    def spellings(self, slots: np.ndarray) -> Spellings:
+        """The users' ids, by position in `slots`."""
+        users, gone = self._window.tables.users, self._then(slots)[1]
+        handles = users.table.records["text"][slots]
+        if not gone:
+            return Spellings(handles, users.texts)
+        texts = new_texts().with_room(total_length(handles))
+        copy_texts(users.texts, handles, texts)
+        for mask, places, departure in gone:
+            theirs = departure.handles[places]
+            texts = texts.with_room(total_length(theirs))
+            copy_texts(departure.texts, theirs, texts)
+            handles[mask] = theirs
+        return Spellings(handles, texts)
+
+    def ids(self, slots: np.ndarray) -> list[str]:
+        handles, texts = self.spellings(slots)
+        return texts.spell(handles)
+
+    def names(self, slots: np.ndarray) -> list[str | None]:
+        """The newest handle of each."""
+        profiles = self._window.tables.profiles
+        if profiles.table.held == 0:
+            return [None] * len(slots)
+        found = profiles.table.find_all(self.keys(slots))
+        handles = np.where(found == NONE, 0, profiles.table.records["text"][found])
+        return [name or None for name in profiles.texts.spell(handles)]
+
+    def position(self, slots: np.ndarray, user: str | int) -> int | None:
+        """Where among `slots` the user is."""
+        key = hash_text(user)
+        if self.next is None and not self._departures:
+            found = np.flatnonzero(slots == self._window.tables.users.table.find_all(np.array([key]))[0])
+        else:
+            found = np.flatnonzero(self.keys(slots) == key)
+        return int(found[0]) if len(found) else None

@@ -1,0 +1,63 @@
+"""The events that refer to one id, and which post is their parent."""
+
+from ..columns.cells import NONE
+from ..columns.compiled import inlined
+from ..columns.table import find, find_next, find_or_insert, is_empty, remove
+from .tables import LIVE, Tables, is_post
+
+
+@inlined
+def _live_post(tables: Tables, key: int) -> int:
+    """Should posts of several kinds share the id, a tweet comes first, then a retweet."""
+    events, best = tables.events, NONE
+    slot, at = find_next(events, key, NONE)
+    while slot != NONE:
+        event = events.records[slot]
+        if (
+            event.state == LIVE
+            and is_post(event.kind)
+            and (best == NONE or event.kind < events.records[best].kind)
+        ):
+            best = slot
+        slot, at = find_next(events, key, at)
+    return best
+
+
+@inlined
+def find_family(tables: Tables, key: int) -> int:
+    return NONE if is_empty(tables.families) else find(tables.families, key)
+
+
+@inlined
+def elect_parent(tables: Tables, key: int) -> None:
+    family = find_family(tables, key)
+    if family != NONE:
+        tables.families.records[family].parent = _live_post(tables, key)
+
+
+@inlined
+def join_family(tables: Tables, slot: int, key: int) -> None:
+    events = tables.events.records
+    number, is_new = find_or_insert(tables.families, key)
+    family, event = tables.families.records[number], events[slot]
+    event.family = number
+    if is_new:
+        family.first = event.next = event.previous = slot
+        family.parent = _live_post(tables, key)
+    else:
+        event.next, event.previous = family.first, events[family.first].previous
+        events[event.next].previous = events[event.previous].next = slot
+
+
+@inlined
+def leave_family(tables: Tables, slot: int) -> None:
+    events = tables.events.records
+    event = events[slot]
+    if event.family == NONE:
+        return
+    if event.next == slot:
+        remove(tables.families, event.family)
+    else:
+        tables.families.records[event.family].first = event.next
+        events[event.next].previous, events[event.previous].next = event.previous, event.next
+    event.family = NONE

@@ -1,0 +1,39 @@
+"""For each pair of users the newest follow or unfollow is live. On a tie the unfollow is."""
+
+import numpy as np
+
+from ..columns.compiled import inlined
+from ..columns.hashing import scramble
+from ..columns.table import find, find_or_insert, remove
+from .tables import DISAGREES, LIVE, SPENT, Tables
+
+
+@inlined
+def pair_key(event: np.record) -> int:
+    return scramble(np.int64(event.user) << 32 | event.target)
+
+
+@inlined
+def _precedence(event: np.record) -> int:
+    return 2 * event.time + (event.answer == DISAGREES)
+
+
+@inlined
+def contend(tables: Tables, slot: int) -> None:
+    events = tables.events.records
+    event = events[slot]
+    pair, is_new = find_or_insert(tables.standing, pair_key(event))
+    standing = tables.standing.records[pair]
+    if not is_new and standing.event != slot:
+        if _precedence(event) <= _precedence(events[standing.event]):
+            event.state = SPENT
+            return
+        events[standing.event].state = SPENT
+    event.state, standing.event = LIVE, slot
+
+
+@inlined
+def withdraw(tables: Tables, event: np.record) -> None:
+    """No older follow takes its place: an erasure that removes this one removes those too."""
+    if event.state == LIVE:
+        remove(tables.standing, find(tables.standing, pair_key(event)))
