@@ -1,0 +1,182 @@
+"""The peer: a tuned batch recompute, with polars and NumPy on integer columns and then cold SciPy solves.
+
+It is spared what the engine has to do: no repeats, deletes or parents. Its stopping rules are the loosest
+round figures that still give an error of 1e-5; the benchmarks check that.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, bicgstab, cg, eigsh
+
+from socinf_incremental.columns.arrays import distinct
+from socinf_incremental.events.event import COMMENT, FOLLOW, RETWEET, TWEET
+
+DAMPING, P, MIN_ITEMS, TOP = 0.98, 0.5, 3, 100
+
+Scores = dict[str, tuple[np.ndarray, np.ndarray]]  # users and scores, by key
+
+
+class Edges(NamedTuple):
+    users: np.ndarray
+    matrix: sparse.csr_array
+
+
+def _packed(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    return high.astype(np.int64) << 32 | low
+
+
+def _compact(
+    rows: np.ndarray, columns: np.ndarray, values: np.ndarray, users: np.ndarray | None = None
+) -> Edges:
+    if users is None:
+        users = distinct(np.concatenate([rows, columns]))
+    place = np.empty(users.max(initial=0) + 1, np.int32)
+    place[users] = np.arange(len(users))
+    return Edges(
+        users, sparse.csr_array((values.astype(float), (place[rows], place[columns])), (len(users),) * 2)
+    )
+
+
+def _inverse(sums: np.ndarray) -> np.ndarray:
+    return np.divide(1, sums, out=np.zeros(len(sums)), where=sums > 0)
+
+
+def ip_weights(posts: pl.DataFrame, size: int) -> Edges:
+    """w_ij."""
+    tweets = posts.lazy().filter(pl.col("kind") == TWEET).select("user", "id").collect()
+    retweets = (
+        posts.lazy()
+        .filter(pl.col("kind") == RETWEET)
+        .select("user", "target_user", "target_id", "id")
+        .collect()
+    )
+    j, i, item, own = (column.to_numpy() for column in retweets)
+    known = item >= 0
+    item = np.where(known, item, own)
+    uses = [
+        _packed(*(column.to_numpy() for column in tweets)),
+        _packed(j, item),
+        _packed(i[known], item[known]),
+    ]
+    q = np.bincount(distinct(np.concatenate(uses)) >> 32, minlength=size)
+    pairs = (
+        pl.LazyFrame({"pair": _packed(i, j)[i != j], "item": item[i != j]})
+        .unique()
+        .group_by("pair")
+        .len()
+        .collect()
+    )
+    i, j, s = (
+        pairs["pair"].to_numpy() >> 32,
+        pairs["pair"].to_numpy() & 0xFFFFFFFF,
+        pairs["len"].to_numpy().astype(int),
+    )
+    np.maximum.at(q, i, s)
+    arcs = (q[i] >= MIN_ITEMS) & (q[j] >= MIN_ITEMS)
+    return _compact(i[arcs], j[arcs], s[arcs] / q[i[arcs]])
+
+
+def solve_ip(w: sparse.csr_array, rtol: float = 1e-6) -> tuple[np.ndarray, np.ndarray]:
+    w = w[np.diff(w.indptr) > 0]
+    sources, lengths = w.shape[0], np.diff(w.indptr)
+    u, v = w.copy(), w.copy()
+    u.data *= _inverse(w.sum(0))[w.indices]
+    v.data = 1 - v.data
+    v.data *= np.repeat(_inverse(v.sum(1)), lengths)
+    vt = v.T
+    system = LinearOperator((sources, sources), lambda x: x - DAMPING * (u @ (vt @ x)), dtype=float)
+    passivity = vt @ bicgstab(system, np.ones(sources), rtol=rtol)[0]
+    return u @ passivity / (passivity.sum() or 1), passivity / (passivity.sum() or 1)
+
+
+def ur_weights(events: pl.DataFrame, answers: pl.DataFrame, size: int) -> Edges:
+    """W_u for each edge v→u."""
+    user, kind, mention = (events[name].to_numpy() for name in ("user", "kind", "mention"))
+    counts = np.bincount(user * np.int32(4) + kind, minlength=4 * size).reshape(size, 4)
+    mentions = np.bincount(user[(mention >= 0) & (mention != user)], minlength=size)
+    v, u = answers["user"].to_numpy(), answers["target_user"].to_numpy()
+    answered = np.bincount(u[answers["kind"].to_numpy() != FOLLOW], minlength=size) > 0
+    activity = 0.5 * mentions + 0.3 * counts[:, COMMENT] + 0.2 * counts[:, RETWEET]
+    w = (0.4 * np.maximum(counts[:, TWEET], answered) + 0.6 * activity) / 100
+    pairs = distinct(_packed(v, u))
+    users = np.flatnonzero(counts.any(1) | (np.bincount(u, minlength=size) > 0))
+    return _compact(pairs >> 32, pairs & 0xFFFFFFFF, w[pairs & 0xFFFFFFFF], users)
+
+
+def solve_ur(w: sparse.csr_array) -> np.ndarray:
+    share, wt, x = P * _inverse(w.sum(1)), w.T, np.ones(w.shape[0])
+    while True:
+        x, previous = 1 - P + wt @ (x * share), x
+        if np.abs(x - previous).sum() <= 1e-5 * x.sum():
+            return x
+
+
+def signed_edges(answers: pl.DataFrame, *by: str) -> pl.DataFrame:
+    sign = pl.when(pl.col("sentiment") < 0).then(-1).otherwise(1)
+    pair = pl.col("user").cast(pl.Int64) * 2**32 + pl.col("target_user")
+    sums = (
+        answers.lazy().filter(pl.col("kind") != FOLLOW).group_by(*by, pair=pair).agg(sign=sign.sum().sign())
+    )
+    return sums.filter(pl.col("sign") != 0).collect()
+
+
+def signed_matrix(edges: pl.DataFrame) -> Edges:
+    pairs = edges["pair"].to_numpy()
+    return _compact(pairs >> 32, pairs & 0xFFFFFFFF, edges["sign"].to_numpy())
+
+
+def solve_casino(a: sparse.csr_array, rtol: float = 1e-5) -> tuple[np.ndarray, np.ndarray]:
+    size, at = a.shape[0], a.T
+    square = LinearOperator((size, size), lambda x: at @ (a @ x), dtype=float)
+    b = a.sum(0)
+    largest = eigsh(
+        square, 1, v0=np.abs(b) + 1e-3, tol=10 * rtol, ncv=min(size, 8), return_eigenvectors=False
+    )[0]
+    system = LinearOperator((size, size), lambda x: x - DAMPING / largest * (at @ (a @ x)), dtype=float)
+    x = cg(system, b, rtol=rtol)[0]
+    return x / (np.linalg.norm(x) or 1), (y := a @ x) / (np.linalg.norm(y) or 1)
+
+
+def answers_in(events: pl.DataFrame) -> pl.DataFrame:
+    is_edge = (pl.col("target_user") >= 0) & (pl.col("target_user") != pl.col("user"))
+    return events.lazy().filter(is_edge).select("kind", "user", "target_user", "topic", "sentiment").collect()
+
+
+def user_count(events: pl.DataFrame) -> int:
+    return max(events["user"].max(), events["target_user"].max()) + 1
+
+
+def recompute(events: pl.DataFrame, now: int, window: int) -> Scores:
+    """All five rankings and 100 topics. `events` are in time order; follows never expire."""
+    first, last = events["time"].search_sorted([now - window, now], side="right")
+    old_follows = events[:first].filter(pl.col("kind") == FOLLOW)
+    events = pl.concat([old_follows, events[first:last]]) if len(old_follows) else events[first:last]
+    size, answers, scores = user_count(events), answers_in(events), {}
+
+    users, w = ip_weights(events, size)
+    if len(users):
+        influence = np.zeros(len(users))
+        influence[np.diff(w.indptr) > 0], passivity = solve_ip(w)
+        scores |= {"ip.influence": (users, influence), "ip.passivity": (users, passivity)}
+    users, w = ur_weights(events, answers, size)
+    scores["ur.influence"] = users, solve_ur(w)
+
+    by_topic = signed_edges(answers.filter(pl.col("topic") >= 0), "topic")
+    counts = by_topic.group_by("topic").len().filter(pl.col("len") >= 10)
+    busiest = counts.sort("len", pl.col("topic").cast(pl.String), descending=[True, False]).head(100)["topic"]
+    parts = by_topic.filter(pl.col("topic").is_in(busiest.implode())).partition_by("topic", as_dict=True)
+    for suffix, edges in {
+        "": signed_edges(answers),
+        **{f"/t{t}": part for (t,), part in parts.items()},
+    }.items():
+        if len(edges):
+            users, a = signed_matrix(edges)
+            for name, vector in zip(("influence", "conformity"), solve_casino(a), strict=True):
+                scores[f"casino.{name}{suffix}"] = users, vector
+    for _, vector in scores.values():  # the top lists
+        best = np.argpartition(-vector, min(TOP, len(vector) - 1))[:TOP]
+        best[np.argsort(-vector[best])]
+    return scores
