@@ -151,7 +151,7 @@ def user_count(events: pl.DataFrame) -> int:
 
 def recompute(events: pl.DataFrame, now: int, window: int) -> Scores:
     """All five rankings and 100 topics. `events` are in time order; follows never expire."""
-    first, last = events["time"].search_sorted([now - window, now], side="right")
+    first, last = events["time"].search_sorted(pl.Series([now - window, now]), side="right")
     old_follows = events[:first].filter(pl.col("kind") == FOLLOW)
     events = pl.concat([old_follows, events[first:last]]) if len(old_follows) else events[first:last]
     size, answers, scores = user_count(events), answers_in(events), {}
