@@ -69,7 +69,7 @@ def native_times(times: pl.Series, order: DateOrder | None) -> pl.Series:
     if times.dtype in (pl.Datetime, pl.Date):
         return (times.dt.epoch("ms") / 1000).clip(upper_bound=_LAST_SECOND)
     times = times.cast(pl.String)
-    if times.str.contains(r"^\d{9,13}$").all():
+    if times.str.contains(r"^(?:\d{9,13}|\d{15,18})$").all():
         return times.cast(pl.Int64, strict=False)
     text = pl.col("time")
     table = pl.DataFrame({"time": times.str.to_lowercase()}).with_columns(
