@@ -2,106 +2,127 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any
+
+import numpy as np
+
+from ...columns.compiled import inlined, kernel
+from .words import split_words
 
 MAX_CHARACTERS = 600  # stance shows early; further on, cues of every kind pile up
 EARLY_WORDS = 10
 LATE_SHARE = 0.6  # of its weight, for a cue that first occurs after them
 NEGATION_REACH = 2  # words
 
-_START = "^"
-_NEGATIONS = frozenset(
-    [
-        "not",
-        "never",
-        "dont",
-        "doesnt",
-        "didnt",
-        "isnt",
-        "arent",
-        "wasnt",
-        "aint",
-        "cant",
-        "cannot",
-        "wont",
-        "wouldnt",
-    ]
-)
+_NEGATIONS = "not never dont doesnt didnt isnt arent wasnt aint cant cannot wont wouldnt"
+_KINDS = ("weight", "opening", "negated")
+_PLAIN, _OPENING, _NEGATED = range(len(_KINDS))
 # Someone else's words: RT @name: ..., “@name: ...”, and lines that start with >.
 _QUOTED = re.compile(r"\b[rm]t @\w+.*|[“\"]@\w+:[^”\"]*|^(?:>|&gt;).*\n", re.MULTILINE)
-_TOKEN = re.compile(r"@\w[\w.@-]*|://\S+|([\w#]+|[.?!\u2600-\u27bf\U0001f300-\U0001faff])")
 
-# A tree of words. Under None, a node has the names of the features of the phrase that ends there.
-Node = dict[str | None, Any]
-
-
-@cache
-def _model() -> tuple[Node, dict[str, float]]:
-    groups = tomllib.loads(Path(__file__).with_name("stance_cues.toml").read_text("utf-8"))
-    weights = {"bias": groups.pop("bias")}
-    tree: Node = {}
-    for name, group in groups.items():
-        names = tuple(
-            f"{name}.{kind}" if kind in group else None for kind in ("weight", "opening", "negated")
-        )
-        for words in _expanded(group.pop("phrases")):
-            node = tree
-            for word in words:
-                node = node.setdefault(word, {})
-            node[None] = names
-        weights |= {f"{name}.{kind}": weight for kind, weight in group.items()}
-    return tree, weights
-
-
-def _expanded(phrases: str) -> Iterator[tuple[str, ...]]:
-    for phrase in phrases.split(","):
-        yield from product(*(choices.split("|") for choices in phrase.split()))
-
-
-def _own_words(text: str) -> list[str]:
-    """Between a start mark and an end that no phrase runs past."""
-    text = text[:MAX_CHARACTERS].lower().replace("'", "").replace("’", "")
-    if "t @" in text or "“@" in text or '"@' in text or ">" in text or "&gt;" in text:
-        text = _QUOTED.sub(lambda quoted: " " if quoted[0][0] in ">&" else " rt ", text)
-    return [_START, *filter(None, _TOKEN.findall(text.lstrip(". "))), ".", ""]
-
-
-def features(text: str) -> dict[str, float]:
-    """The names of the weights that apply to a reply, and how fully."""
-    tree = _model()[0]
-    words = _own_words(text)
-    found = {"bias": 1.0}
-    end = 0
-    for start, word in enumerate(words):
-        if word not in tree or start < end:
-            continue
-        node, names, after = tree[word], None, start + 1
-        while node is not None:
-            if None in node:
-                names, end = node[None], after
-            node = node.get(words[after])
-            after += 1
-        if names is None:
-            continue
-        name, opening, negated = names
-        if opening and start <= 1:
-            found[opening] = 1.0
-        if negated and not _NEGATIONS.isdisjoint(words[max(start - NEGATION_REACH, 0) : start]):
-            name = negated
-        if name not in found:
-            found[name] = 1.0 if start <= EARLY_WORDS else LATE_SHARE
-    return found
-
-
-def agreement(text: str) -> float:
-    """Below 0 if the reply disagrees."""
-    weights = _model()[1]
-    return round(sum([weights[name] * share for name, share in features(text).items()]), 6)
+# Phrases are kept in a hash table, with each of their beginnings too, so that a search can stop early.
+_NO_GROUP = -1
 
 
 def score(texts: list[str], answered: list[str | None]) -> list[float]:
-    return [*map(agreement, texts)]
+    """Below 0 for each reply that disagrees."""
+    if not texts:
+        return []
+    bias, keys, owners, negations, weights = _model()
+    scores = np.full(len(texts), bias)
+    counted_in = np.full(weights.shape, -1)  # each weight counts once in a reply
+    _weigh(*split_words([*map(_own_words, texts)]), keys, owners, negations, weights, counted_in, scores)
+    return scores.round(6).tolist()  # so that weights that cancel give exactly 0
+
+
+def _own_words(text: str) -> str:
+    text = text[:MAX_CHARACTERS].lower().replace("'", "").replace("’", "")
+    if ("@" in text and ("t @" in text or "“@" in text or '"@' in text)) or ">" in text or "&gt;" in text:
+        text = _QUOTED.sub(lambda quoted: " " if quoted[0][0] in ">&" else " rt ", text)
+    return text.lstrip(". ")
+
+
+@cache
+def _model() -> tuple[float, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    groups = tomllib.loads(Path(__file__).with_name("stance_cues.toml").read_text("utf-8"))
+    bias = groups.pop("bias")
+    weights = np.array([[group.get(kind, 0.0) for kind in _KINDS] for group in groups.values()])
+    phrases = {
+        " ".join(words): number
+        for number, group in enumerate(groups.values())
+        for phrase in group["phrases"].split(",")
+        for words in product(*(choices.split("|") for choices in phrase.split()))
+    }
+    anchored = np.array([phrase[0] == "^" for phrase in phrases])
+    words, bounds = split_words([*phrases])
+    slots = 2 << len(words).bit_length()
+    keys, owners = np.zeros(slots, np.uint64), np.full(slots, _NO_GROUP, np.int8)
+    _index(words, bounds[:-1] + ~anchored, bounds[1:] - 1, np.array([*phrases.values()]), keys, owners)
+    return bias, keys, owners, split_words([_NEGATIONS])[0][1:-1], weights
+
+
+@inlined
+def _extend(keys: np.ndarray, key: np.uint64, word: np.uint64) -> tuple[np.uint64, np.int64]:
+    """The key of a phrase one word longer, and the slot that holds it or is free for it."""
+    key = ((key >> np.uint64(7)) ^ word) * np.uint64(0x9E3779B97F4A7C15)
+    slot = np.int64(key >> np.uint64(32)) & (len(keys) - 1)
+    while keys[slot] != 0 and keys[slot] != key:
+        slot = (slot + 1) & (len(keys) - 1)
+    return key, slot
+
+
+@kernel
+def _index(
+    words: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    groups: np.ndarray,
+    keys: np.ndarray,
+    owners: np.ndarray,
+) -> None:
+    for phrase in range(len(groups)):
+        key, slot = np.uint64(0), np.int64(0)
+        for at in range(starts[phrase], ends[phrase]):
+            key, slot = _extend(keys, key, words[at])
+            keys[slot] = key
+        owners[slot] = groups[phrase]
+
+
+@kernel
+def _weigh(
+    words: np.ndarray,
+    bounds: np.ndarray,
+    keys: np.ndarray,
+    owners: np.ndarray,
+    negations: np.ndarray,
+    weights: np.ndarray,
+    counted_in: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    for reply in range(len(scores)):
+        first, last = bounds[reply], bounds[reply + 1]
+        start = first
+        while start < last:
+            key, group, end = np.uint64(0), _NO_GROUP, start + 1
+            for at in range(start, last):
+                key, slot = _extend(keys, key, words[at])
+                if keys[slot] == 0:
+                    break
+                if owners[slot] != _NO_GROUP:
+                    group, end = owners[slot], at + 1
+            if group != _NO_GROUP:
+                if start - first <= 1:
+                    scores[reply] += weights[group, _OPENING]
+                kind = _PLAIN
+                if weights[group, _NEGATED] != 0:
+                    for at in range(max(start - NEGATION_REACH, first), start):
+                        if words[at] in negations:
+                            kind = _NEGATED
+                if counted_in[group, kind] != reply:
+                    counted_in[group, kind] = reply
+                    scores[reply] += weights[group, kind] * (
+                        1 if start - first <= EARLY_WORDS else LATE_SHARE
+                    )
+            start = end

@@ -5,7 +5,7 @@ import pytest
 
 from socinf_incremental.errors import SettingsError
 from socinf_incremental.events.event import Event
-from socinf_incremental.events.text import TextAnalyser
+from socinf_incremental.events.text import TextAnalyser, stance
 from socinf_incremental.events.text.plugin import ScorerError
 from socinf_incremental.settings import Settings
 from tests.support.text import analysed
@@ -45,6 +45,11 @@ def test_disagreement(text):
 )
 def test_agreement_and_plain_remarks(text):
     assert analysed(text, "comment").sign == 1
+
+
+def test_a_reply_is_scored_the_same_whatever_shares_its_batch():
+    texts = ["not", "true", "", "well", "said @", "bo no:", "//wrong", "\ud83d no \U000e0041", "this", "👎"]
+    assert stance.score(texts, []) == [stance.score([text], [])[0] for text in texts]
 
 
 def test_stance_leaves_given_values_and_tweets_alone():
