@@ -93,7 +93,7 @@ class Connection:
 @asynccontextmanager
 async def connect(cluster: Cluster) -> AsyncIterator[Connection]:
     """Turns the libraries' errors, on the way in or later, into one message."""
-    for library in ("aiokafka", "kafka", "faust", "mode"):
+    for library in ("aiokafka", "kafka", "faust", "mode", f"{__package__}.hooks"):
         # They log every retry, and at debug level the SASL exchange. What matters is reported by us.
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
     await _greet(cluster)

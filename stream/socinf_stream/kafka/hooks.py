@@ -7,7 +7,7 @@ Faust event carries all that a fetch brought from a partition, as Kafka's own un
 import asyncio
 from collections.abc import Callable, Iterator
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -151,8 +151,22 @@ class _Consumer(driver.Consumer):
 
     def _to_message(self, tp: TP, record: Fetched) -> ConsumerMessage:
         # Offset 0 throughout, or Faust would drop what a new tap reads again.
-        message: Any = (*tp, 0, 0.0, 0, None, None, record, None, 0, 0, tp)
-        return ConsumerMessage(*message)
+        generation = self.app.consumer_generation_id
+        return ConsumerMessage(
+            tp.topic,
+            tp.partition,
+            0,
+            0.0,
+            0,
+            None,
+            None,
+            cast(Any, record),
+            None,
+            0,
+            0,
+            tp,
+            generation_id=generation,
+        )
 
     async def seek_to_committed(self) -> dict[TP, int]:
         return {}

@@ -1,13 +1,14 @@
 """The notes topic: the few facts that every worker must agree on, and that outlive any one disk."""
 
 import asyncio
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from socinf_incremental.errors import SettingsError
 from socinf_incremental.settings import Settings
+from socinf_incremental.store.compatibility import ingest_settings
 from socinf_incremental.times import FOREVER
 
 from .cluster import Cluster
@@ -48,12 +49,7 @@ async def internal_topic_ids(connection: Connection) -> tuple[str, str]:
 async def agree(connection: Connection, settings: Settings) -> None:
     """Write a new application's notes, or refuse settings that its batches were not made with."""
     cluster = connection.cluster
-    ours: dict[str, Any] = {
-        "keywords": settings.to_dict()["keywords"],
-        "track": sorted(settings.track),
-        "casino.signs": settings.casino.signs,
-        "casino.scorer": settings.casino.scorer,
-    }
+    ours = ingest_settings(settings)
     theirs = await read_note(connection, "analysis", dict)
     if theirs == ours:
         return

@@ -73,7 +73,7 @@ def serve(
                 connection, backlog, service, settings, decoder, state, shards, session_timeout
             ).run()
 
-    state.mkdir(parents=True, exist_ok=True)
+    state.mkdir(mode=0o700, parents=True, exist_ok=True)
     # The store has a lock too, but a worker opens it only when it is given a shard.
     with open(state / "worker.lock", "w") as lock:
         try:
