@@ -1,0 +1,1 @@
+"""What the web port serves: the HTTP API and the dashboard."""

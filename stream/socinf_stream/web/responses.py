@@ -1,0 +1,107 @@
+"""What the API answers. The OpenAPI document is made from these types."""
+
+from msgspec import Struct
+
+from socinf_incremental.analysis.explanation import Explanation
+from socinf_incremental.messages import RankingMessage
+from socinf_incremental.monitor.records import Alert, Ring, Series
+
+from ..service.tick import Status
+
+
+class Overview(Struct, frozen=True):
+    """The overall rankings, and the keys of all the published ones."""
+
+    rankings: list[RankingMessage]
+    keys: list[str]
+
+
+class Health(Struct, frozen=True):
+    """The last tick of each shard; none before the first."""
+
+    shards: list[Status]
+    now: str  # the server's clock, to compare with `wall_time`
+
+
+class Timeline(Struct, frozen=True):
+    """Several users' ranks in one ranking, at each time that the history keeps."""
+
+    key: str
+    times: list[str]
+    series: list[Series]
+
+
+class UserReport(Struct, frozen=True):
+    """A user's explanation, and their history in each of its rankings."""
+
+    explanation: Explanation
+    history: list[Series]
+
+
+class Match(Struct, frozen=True):
+    user: str
+    name: str | None
+
+
+class Matches(Struct, frozen=True):
+    """An exact match first, and then the most active."""
+
+    users: list[Match]
+
+
+class Topic(Struct, frozen=True):
+    topic: str
+    edges: int
+    published: bool
+
+
+class Topics(Struct, frozen=True):
+    """Most edges first."""
+
+    topics: list[Topic]
+
+
+class Alerts(Struct, frozen=True):
+    """Recent alerts, newest first, and the rings that the last tick holds."""
+
+    alerts: list[Alert]
+    rings: list[Ring]
+
+
+class HeatMap(Struct, frozen=True):
+    """CASINO's ranked users, counted by influence (row) and conformity (column).
+
+    Both axes have the same bins, from negative to positive by powers of ten. The middle one holds zero.
+    """
+
+    topic: str | None
+    users: int
+    bounds: list[float]  # one more than the bins
+    counts: list[list[int]]
+
+
+class Dot(Struct, frozen=True):
+    user: str
+    name: str | None
+    score: float
+    popularity: int  # people who retweet (IP), follow (U-R) or answer (CASINO) them
+    rank: int | None  # null outside the top list
+
+
+class Popularity(Struct, frozen=True):
+    """Score against audience, for the top list, the most popular, and an even sample of the rest."""
+
+    key: str
+    users: int
+    dots: list[Dot]
+
+
+class Update(Struct, frozen=True):
+    """The data of a server-sent `tick` event."""
+
+    status: Status
+    alerts: list[Alert]
+
+
+class Problem(Struct, frozen=True):
+    error: str
