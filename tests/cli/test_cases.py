@@ -47,4 +47,4 @@ def test_warm_replay_ticks(name, preset):
         # A tick at which nothing changed is not printed, so the one before it stands.
         latest = [each for each in ticks if key_of(each) == line["key"] and each["as_of"] <= line["at"]][-1]
         check(latest | {"as_of": line["at"]}, line)
-    assert any(each["solver"]["warm"] for each in ticks) == (preset == "default")
+    assert any(each["solver"]["warm"] for each in ticks if "casino" in each["ranking"]) == (preset != "paper")

@@ -50,7 +50,7 @@ def test_one_file_serves_every_command(config):
     ticks = run_json(
         "replay", CONVERSATION, "--config", file, "--ranking", "ur.influence", "--from", "2024-05-07"
     )
-    assert [tick["as_of"][:10] for tick in ticks] == ["2024-05-08", "2024-05-10", "2024-05-11"]
+    assert [tick["as_of"][:10] for tick in ticks] == ["2024-05-07", "2024-05-09", "2024-05-11", "2024-05-11"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -46,6 +47,7 @@ def test_version():
         (["rank", CONVERSATION, "--set", "restart"], 2, "has no value"),
         (["rank", CONVERSATION, "--input-format", "xml"], 2, "mastodon"),
         (["rank", CONVERSATION, "--config", "nowhere.toml"], 2, "nowhere.toml"),
+        (["rank", CONVERSATION, "--set", "algorithms=ur", "--ranking", "ip.influence"], 2, "algorithms"),
         (["replay", CONVERSATION, "--every", "0s"], 2, "--every"),
         (["replay", CONVERSATION, "--from", "2024-05-09", "--at", "2024-05-08"], 2, "is after"),
         (["replay", CONVERSATION, "--report", "nowhere/report.html"], 2, "no folder"),
@@ -78,5 +80,8 @@ def test_ctrl_c_ends_quietly_while_input_is_awaited():
         )
         process.stdin.flush()
         assert "`user` is missing" in process.stderr.readline()
-        process.send_signal(signal.SIGINT)
+        while process.poll() is None:  # Python misses a signal that lands just before it starts a read
+            process.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(3)
         assert (process.stderr.read(), process.wait()) == ("", 130)

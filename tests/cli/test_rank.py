@@ -73,4 +73,5 @@ def test_exclude_and_track():
         return set(scores_of(run_json("rank", CONVERSATION, "--ranking=casino.influence", *words)[0]))
 
     assert users() - users("--exclude", "1001,1002", "--exclude", "2001") >= {"1001", "1002", "2001"}
-    assert "4004" in users("--track", "#outage") and "1001" not in users("--track", "#flood")
+    (topic,) = run_json("rank", CONVERSATION, "--ranking=casino.influence/flood")
+    assert users("--track", "#flood") == set(scores_of(topic)) < users()

@@ -77,7 +77,7 @@ def _load_file(ctx: click.Context, _option: click.Parameter, path: str | None) -
         if name in SETTING_TYPES or isinstance(value, dict):
             settings[name] = value
         if option := options.get(flag):
-            ctx.default_map[option.name] = _as_typed(value, option)
+            ctx.default_map[str(option.name)] = _as_typed(value, option)
         elif name not in settings:
             # One file serves every command, so another command's option is no mistake.
             others = (group.get_command(root, each) for each in commands)

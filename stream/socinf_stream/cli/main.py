@@ -1,7 +1,7 @@
 """The entry point: finds commands, and turns expected failures into one line and an exit status."""
 
+import gc
 import os
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -83,9 +83,9 @@ def main() -> None:
     try:
         socinf(prog_name="socinf")
     except SystemExit as end:
-        if end.code in (INTERRUPTED, PIPE_CLOSED):
-            # The command has cleaned up. A normal exit would wait for a thread that is still
-            # compiling, and complain about output that it can't flush.
-            sys.stderr.flush()
+        if isinstance(end.code, int) and end.code:
+            # The command has cleaned up, and flushes all that it writes. A normal exit would wait for a
+            # thread that is still busy, and complain again about output that can't be written.
             os._exit(end.code)
+        gc.freeze()  # spares the last collections a walk through all of Numba
         raise

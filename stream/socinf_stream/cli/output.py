@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from socinf_incremental.keys import join_key
+from socinf_incremental.errors import SettingsError
+from socinf_incremental.keys import ALGORITHMS, join_key
 from socinf_incremental.messages import RankingMessage
 
 from .terminal import printable
 
 if TYPE_CHECKING:
-    from socinf_incremental import Rankings
+    from socinf_incremental import Rankings, Settings
 
 TABLE_ROWS = 10  # of each ranking, unless `top` is given
 _CSV_COLUMNS = (
@@ -73,6 +74,17 @@ class RankingWriter:
         self.keys = tuple(keys)
         self.top = top
         self._ticks = 0
+
+    def narrowed(self, settings: "Settings") -> "Settings":
+        """The settings, less the algorithms and topics that would be computed and never written."""
+        needed = {key.partition(".")[0] for key in self.keys}
+        if missing := needed - {*settings.algorithms, "baseline"}:
+            raise SettingsError(f"--ranking needs {min(missing)}, which the setting algorithms leaves out.")
+        if not needed or "baseline" in needed:
+            return settings
+        return settings.replace(
+            algorithms=[name for name in ALGORITHMS if name in needed], casino={"topics": 0}
+        )
 
     def messages(self, rankings: "Rankings") -> list[RankingMessage]:
         """A tick's messages, leaving unbuilt those that would not be written."""

@@ -33,7 +33,7 @@ def command(
       socinf rank examples/conversation.jsonl
       socinf rank examples/conversation.jsonl --ranking casino.influence/tramline --format csv
     """
-    with scorer_from_files(files, settings, read_options, strict=strict, at=at) as scorer:
+    with scorer_from_files(files, writer.narrowed(settings), read_options, strict=strict, at=at) as scorer:
         with progress("Ranking"):
             messages = writer.messages(scorer.refresh(at))
         writer.write(messages)

@@ -62,6 +62,8 @@ def command(
         raise SettingsError(f"--from {start} is after --at {at}. Swap them, or leave one out.")
     if report_path:
         _check_report_path(report_path, files)
+    else:
+        settings = writer.narrowed(settings)
     with scorer_from_files(files, settings, read_options, strict=strict, trim=False) as scorer:
         report = None
         if report_path:
