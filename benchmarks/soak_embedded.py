@@ -75,7 +75,7 @@ def soak(folder: Path, kills: int, count: int, seed: int) -> None:
     )
     assert_last_tick_is_cold_result(messages, events, Settings(window=window))
     counted = {
-        name: int(number.replace(",", "")) for number, name in re.findall(r"([\d,]+) (\w+)", run.logs[-1])
+        name: int(number.replace(",", "")) for number, name in re.findall(r"(\d[\d,]*) (\w+)", run.logs[-1])
     }
     assert (counted["accepted"] + counted["late"], counted["duplicate"]) == (count, 0), run.logs[-1]
     for stage, times in killed_after.items():

@@ -112,7 +112,7 @@ def test_the_tick_after_a_failed_publish_sends_all_that_is_owed(start_service, d
 
 
 def test_a_held_loop_expires_posts_but_publishes_nothing_until_released(start_service, decode, monkeypatch):
-    monkeypatch.setattr(loop_module, "MIN_EVENTS_FOR_EARLY_TICK", 100)
+    monkeypatch.setattr(loop_module, "EARLY_TICK_EVENTS", 100)
     service, outlet = start_service(every=0.001), Outlet()
     loop = service.start_loop(Settings(window="1000s"), None, outlet, held=True)
     loop.submit(decode([event for event in chatter(1000) if event["type"] == "tweet"])).result()

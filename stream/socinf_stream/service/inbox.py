@@ -33,7 +33,7 @@ def promise() -> Future[Any]:
 
 
 class Inbox:
-    def __init__(self, capacity: int = MAX_WAITING_EVENTS) -> None:
+    def __init__(self, capacity: int) -> None:
         self.events = 0
         self.closed = False
         self._capacity = capacity

@@ -17,7 +17,7 @@ from socinf_incremental.times import Time
 from ..bluesky import Handles
 from .board import Board
 from .errors import LoopStopped, Superseded
-from .inbox import Arrival, Call, Inbox, promise
+from .inbox import MAX_WAITING_EVENTS, Arrival, Call, Inbox, promise
 from .memory import MemoryBudget
 from .pending import Monitor
 from .progress import Progress
@@ -27,8 +27,8 @@ from .ticker import Ticker
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# Posts expire only at a tick, so a backlog brings one forward: after this many events, or half a window's.
-MIN_EVENTS_FOR_EARLY_TICK = 1_000_000
+EARLY_TICK_EVENTS = 1_000_000
+MIN_STEP_EVENTS = 20_000
 
 
 class ScoringLoop:
@@ -61,10 +61,10 @@ class ScoringLoop:
         self._open_scorer, self._source_lag = open_scorer, lag
         self._make_ticker = lambda scorer: Ticker(scorer, publish, shard, every, url, handles)
         self._budget = budget or MemoryBudget()
-        self._inbox = Inbox()
+        self._inbox = Inbox(min(MAX_WAITING_EVENTS, max(MIN_STEP_EVENTS, self._budget.room() // 8)))
         self._due = math.inf
         self._last_tick = False
-        self._unticked = 0  # events stored since the last tick
+        self._allowance = 0  # events that may be stored before a tick is brought forward
         self._failure: BaseException | None = None
         self.board.attach(self)
         threading.Thread(target=self._run, name=f"scoring-{shard}", daemon=True).start()
@@ -128,6 +128,7 @@ class ScoringLoop:
             self.finished.set_result(None)
 
     def _work(self) -> None:
+        self._plan()
         if self.every and not self.held:
             self._due = time.monotonic() + self.every
         while True:
@@ -151,13 +152,19 @@ class ScoringLoop:
             self._tick()
 
     def _tick_if_due(self) -> None:
-        early = self._unticked >= max(MIN_EVENTS_FOR_EARLY_TICK, self._scorer.window_events // 2)
+        early = self._allowance <= 0
         if early and self.held:
-            self._unticked = 0
             self._ticker.make_unpublished()
-            self._budget.forecast(self._scorer)
+            self._plan()
         elif time.monotonic() >= self._due or (early and self.every):
             self._tick()
+
+    def _plan(self) -> None:
+        """Posts expire, and the graphs grow, only at a tick. So a backlog is taken in steps, which shrink
+        near the memory budget lest one of them jump far past it."""
+        self._budget.forecast(self._scorer)
+        usual = max(EARLY_TICK_EVENTS, self._scorer.window_events // 2)
+        self._allowance = min(usual, max(MIN_STEP_EVENTS, self._budget.room() // 2))
 
     def _store(self, arrivals: list[Arrival]) -> None:
         """However many batches came during the last write or tick, they cost one synced write."""
@@ -165,7 +172,7 @@ class ScoringLoop:
         offsets = {source: offset for each in arrivals for source, offset in each.offsets.items()}
         batch = Batch.concat([each.batch for each in arrivals])
         self._scorer.add(batch, offsets=offsets)
-        self._unticked += len(batch)
+        self._allowance -= len(batch)
         self._measure()
         self.progress.fed_at = time.monotonic()
         for each in arrivals:
@@ -184,7 +191,6 @@ class ScoringLoop:
         started, lag = time.monotonic(), self.lag
         if self.held:
             self.progress.published_at, self.held = started, False
-        self._unticked = 0
         try:
             tick = self._ticker.make(at, lag)
             made = time.monotonic()
@@ -198,7 +204,7 @@ class ScoringLoop:
         self._count(tick, published, publishing=ended - made, total=ended - started)
         if published:
             self.board.post(tick)
-        self._budget.forecast(self._scorer)
+        self._plan()
         if self.every:
             # A source that this tick held up gets as long again before the next one.
             self._due = max(started + self.every, ended + (ended - started) * self._inbox.full)

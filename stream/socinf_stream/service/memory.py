@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 DEFAULT_SHARE = 0.8  # the rest is for a tick's working arrays
 WARN_EVERY_SECONDS = 3600
 MIN_SAMPLE_EVENTS = 10_000  # fewer say little of the feed's rate
+BYTES_PER_NEW_EVENT = 500  # a generous guess at what one costs until its tick has ended
 HORIZON = 30 * DAY  # how far to look ahead when nothing expires
 WAYS_OUT = (
     "Restart with a shorter --window, give it more memory and raise --memory-budget, "
@@ -59,6 +60,10 @@ class MemoryBudget:
 
     def used(self) -> int:
         return self._process.memory_info().rss
+
+    def room(self) -> int:
+        """How many more events could be taken in and applied."""
+        return max(self.limit - self.used(), 0) // BYTES_PER_NEW_EVENT
 
     def check(self, scorer: "Scorer") -> None:
         if (used := self.used()) > self.limit:

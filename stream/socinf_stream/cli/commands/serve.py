@@ -1,4 +1,6 @@
 import logging
+import os
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,6 +81,9 @@ def command(
         raise SettingsError("--broker needs --state DIR, the folder in which this worker keeps its window.")
     if shards and not cluster:
         raise SettingsError("--shards shares work between Kafka workers, so it needs --broker.")
+    # Until the service has its own handler, nothing is open that would need finishing.
+    usual = signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
     live = any(map(bluesky.is_jetstream, sources))
     options = ServiceOptions(
         every=parse_duration(every) / SECOND,
