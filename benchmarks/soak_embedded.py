@@ -25,7 +25,7 @@ from tests.support.serving import (
 from .harness import figure
 
 FILES = 8  # each is a write of its own, which gives a kill more to interrupt
-STAGES = ("serving the dashboard and API", "opened the state", "tick")
+STAGES = ("serving the dashboard and API", "opened the window", "tick")
 
 
 def main() -> None:

@@ -72,6 +72,11 @@ def test_files_in_any_order_and_standard_input(serve, file, tmp_path):
     assert_last_tick_is_cold_result(printed_messages(result.stdout_bytes), EVENTS, Settings(window="1h"))
 
 
+def test_files_win_over_a_broker_from_the_environment(serve):
+    result = serve("-", input=as_lines(EVENTS), env={"SOCINF_BROKER": "127.0.0.1:1", "SOCINF_SHARDS": "1"})
+    assert "600 accepted" in result.stderr
+
+
 def test_a_locked_folder_is_one_message(serve, resume, file, tmp_path):
     resume(as_lines(EVENTS), EVENTS)
     with Scorer(Settings(), tmp_path / "state"):

@@ -105,7 +105,9 @@ class ScoringLoop:
                 self._ticker = self._make_ticker(self._scorer)
                 self._measure()
                 self.progress.opened = True
-                log.info("opened the state", extra={"shard": self.shard, "events": self.progress.held_events})
+                log.info(
+                    "opened the window", extra={"shard": self.shard, "events": self.progress.held_events}
+                )
                 self.opened.set_result(dict(self._scorer.offsets))
                 try:
                     self._work()

@@ -6,7 +6,7 @@ from typing import Any
 
 def _import(module: str, name: str, otherwise: Any) -> Any:
     try:
-        return getattr(import_module(module), name)
+        return getattr(import_module(module), name, otherwise)
     except ModuleNotFoundError as error:
         if not module.startswith(error.name or "?"):
             raise

@@ -80,7 +80,7 @@ class Service:
             url=self.options.advertise or self.url,
             handles=self._handles,
         )
-        loop.finished.add_done_callback(lambda ended: ended.exception() and self.stop(ended.exception()))
+        loop.finished.add_done_callback(self._stop_if_failed)
         return loop
 
     def stop(self, failure: BaseException | None = None) -> None:
@@ -88,6 +88,10 @@ class Service:
         self.failure = self.failure or failure
         with suppress(InvalidStateError):
             self.stopping.set_result(None)
+
+    def _stop_if_failed(self, ended: Future[None]) -> None:
+        if failure := ended.exception():
+            self.stop(failure)
 
     def stop_on_signals(self) -> None:
         """SIGTERM or Ctrl-C sets `stopping`. A second one ends the process at once, which loses nothing."""

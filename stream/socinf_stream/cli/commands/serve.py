@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from socinf_incremental.errors import SettingsError
 from socinf_incremental.times import SECOND, parse_duration
@@ -72,6 +73,13 @@ def command(
       socinf serve wss://jetstream2.us-east.bsky.network/subscribe --track '#science' --state science
       socinf serve --broker localhost:9092 --state /var/lib/socinf
     """
+    context = click.get_current_context()
+    if sources and context.get_parameter_source("broker") is not ParameterSource.COMMANDLINE:
+        # Files on the command line win over a broker, and its shards, from a variable or the config file.
+        cluster, shards = (
+            None,
+            shards and context.get_parameter_source("shards") is ParameterSource.COMMANDLINE,
+        )
     if bool(cluster) == bool(sources):
         raise SettingsError(
             "give either --broker HOST:PORT, or files, - or a Jetstream URL. "
@@ -83,7 +91,7 @@ def command(
         raise SettingsError("--shards shares work between Kafka workers, so it needs --broker.")
     # Until the service has its own handler, nothing is open that would need finishing.
     usual = signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
-    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
+    context.call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
     live = any(map(bluesky.is_jetstream, sources))
     options = ServiceOptions(
         every=parse_duration(every) / SECOND,
@@ -137,6 +145,6 @@ def _serve_embedded(
     if not service.stopping.done():
         require_records(after)
     status = next(iter(service.board.snapshot.statuses.values()), None)
-    log.info(accounting_line(after, status and status.window_events))
+    log.info(accounting_line(after, status.window_events if status else None))
     if strict and after.rejected > before.rejected:
         click.get_current_context().exit(1)

@@ -77,7 +77,7 @@ class Files(Source):
         for batch, position, bytes_read in read_batches(path, decoder, start=position):  # noqa: B020
             if intake.stop.is_set():
                 return False
-            intake.submit(batch, mark and mark.offsets(position))
+            intake.submit(batch, mark.offsets(position) if mark else None)
             if bytes_read > bytes_before:
                 self._lag = max(1, len(batch) * (bytes_left - bytes_read) // (bytes_read - bytes_before))
             bytes_before = bytes_read
