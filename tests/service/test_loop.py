@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from socinf_incremental import Scorer, Settings
 from socinf_incremental.errors import SettingsError, StateError
 from socinf_incremental.keys import MAIN_RANKINGS
+from socinf_incremental.monitor.records import Alert
 from socinf_stream.service import loop as loop_module
 from socinf_stream.service.board import Board
 from socinf_stream.service.errors import LoopStopped, PublishError, Superseded
@@ -109,6 +110,23 @@ def test_the_tick_after_a_failed_publish_sends_all_that_is_owed(start_service, d
     )
     assert (after.messages, after.dropped) == ({}, [])
     assert service.board.snapshot.rankings.keys() == set(MAIN_RANKINGS)
+
+
+def test_unsent_alerts_outlive_a_restart_but_not_an_erasure(start_service, decode, tmp_path):
+    service, outlet = start_service(), Outlet()
+    alerts = [
+        Alert(id=user, kind="new_entry", key="ip.influence", sequence=1, as_of=None, text=user, user=user)
+        for user in ("ann", "bob")
+    ]
+    outlet.error = PublishError("the broker is away")
+    loop = service.start_loop(DAY, tmp_path, outlet)
+    loop.call(lambda scorer: setattr(loop.monitor, "observe", lambda rankings: alerts))
+    loop.tick()
+    loop.stop().result()
+
+    loop = service.start_loop(DAY, tmp_path)
+    loop.submit(decode([{"type": "forget", "user": "bob", "time": START}]))
+    assert [loop.tick().result().alerts for _ in range(2)] == [alerts[:1], []]
 
 
 def test_a_held_loop_expires_posts_but_publishes_nothing_until_released(start_service, decode, monkeypatch):

@@ -1,12 +1,12 @@
 """What consumers are still owed, kept in the store so that neither a failed publish nor a crash loses it."""
 
 from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 import msgspec
 
+from socinf_incremental.monitor.records import Alert
 from socinf_incremental.scorer import Scorer
-
-from .pending import Alert
 
 MAX_UNSENT_ALERTS = 1000
 
@@ -21,7 +21,7 @@ class Outbox:
         """Record a tick before it is sent. Returns each tombstone and alert that is still owed."""
         out_there = {*msgspec.json.decode(self._shelf.get("keys", b"[]"), type=list[str]), *keys}
         unsent = msgspec.json.decode(self._shelf.get("alerts", b"[]"), type=list[Alert])
-        unsent = [*unsent, *alerts][-MAX_UNSENT_ALERTS:]
+        unsent = [*filterfalse(self._names_erased, unsent), *alerts][-MAX_UNSENT_ALERTS:]
         self.behind = True
         if self._save(out_there, unsent):
             self._scorer.commit()
@@ -31,6 +31,11 @@ class Outbox:
         # Not synced: if this is lost, a tombstone or an alert is repeated, which does no harm.
         self._save(keys, [])
         self.behind = False
+
+    def _names_erased(self, alert: Alert) -> bool:
+        return any(
+            self._scorer.erased_until(user) is not None for user in (alert.user, *alert.accounts) if user
+        )
 
     def _save(self, keys: Collection[str], alerts: Sequence[Alert]) -> bool:
         values = {"keys": msgspec.json.encode(sorted(keys)), "alerts": msgspec.json.encode(alerts)}
