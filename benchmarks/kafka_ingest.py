@@ -18,8 +18,10 @@ from pathlib import Path
 
 import msgspec
 
+from socinf_stream.kafka.connection import Connection
 from tests.support.kafka import App, Broker
 
+from . import feeds
 from .harness import figure, report
 from .kafka_peers import faust_table, quix_state
 
@@ -30,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=2_000_000)
     count = parser.parse_args().events
-    values = records(count)
+    values = feeds.json_lines(feeds.generate(count)).splitlines()
     with tempfile.TemporaryDirectory() as folder, Broker(folder) as broker:
 
         def measure(consumer: Callable[..., float], values: Sequence[bytes]) -> float:
@@ -49,26 +51,7 @@ def main() -> None:
             report(f"Kafka to committed state, {count:,} events", ours=ours, peer_name=name, peer=seconds)
 
 
-def records(count: int) -> list[bytes]:
-    import numpy as np
-
-    rng = np.random.default_rng(1)
-    users, targets = (count // 9 * rng.random((2, count)) ** [[2], [5]]).astype(int).tolist()
-    kinds = rng.choice(["tweet", "retweet", "comment"], count, p=[0.72, 0.2, 0.08]).tolist()
-    return [
-        msgspec.json.encode(
-            {"type": kind, "id": n, "user": user, "time": 1_700_000_000_000 + 49 * n}
-            | (
-                {"topics": [f"t{target % 20_000}"]}
-                if kind == "tweet"
-                else {"target_user": target, "target_id": n // 2}
-            )
-        )
-        for n, (kind, user, target) in enumerate(zip(kinds, users, targets, strict=True))
-    ]
-
-
-async def fill(connection, values: Sequence[bytes]) -> None:  # type: ignore[no-untyped-def]
+async def fill(connection: Connection, values: Sequence[bytes]) -> None:
     async with connection.producer() as producer:
         for value in values:
             event = msgspec.json.decode(value)
@@ -88,7 +71,7 @@ def socinf(address: str, topic: str, count: int, folder: Path) -> float:
     from socinf_stream.service.options import ServiceOptions
     from socinf_stream.service.runner import Service
 
-    sample = records(100)
+    sample = feeds.json_lines(feeds.generate(100)).splitlines()
     with Scorer(Settings(), folder.with_suffix(".warm")) as scorer:  # loads the compiled kernels
         scorer.add(
             Batch.from_bytes(convert(Decoder(Settings()), "", 0, [([0] * 100, sample)])[0].value or b"")

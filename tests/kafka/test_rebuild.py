@@ -45,6 +45,7 @@ def test_a_lost_or_stale_state_is_rebuilt(app, tmp_path):
     worker.terminate()
 
     worker = app.serve(WINDOW)
+    app.settle()
     for part in (LONG_AGO, events[100:600], events[600:1200], events[1200:]):
         app.send(part, partitions=[0])
         app.settle()

@@ -3,6 +3,7 @@
 import json
 import signal
 import threading
+from itertools import islice
 from urllib.request import urlopen
 
 from socinf_incremental import Settings
@@ -17,13 +18,13 @@ def shards_of(workers):
 
 def test_three_workers_share_the_work_and_survive_one_another(app, tmp_path):
     events = chatter(6000)
-    chunks = iter([events[at : at + 20] for at in range(0, len(events), 20)])
+    unsent = iter(events)
     hurry = threading.Event()
 
     def trickle():
-        for chunk in chunks:
+        while not hurry.wait(0.1) and (chunk := list(islice(unsent, 20))):
             app.send(chunk)
-            hurry.wait(0.1)
+        app.send(unsent)
 
     feeder = threading.Thread(target=trickle, daemon=True)
     feeder.start()  # so that every rebalance falls in the middle of batches

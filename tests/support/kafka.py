@@ -20,7 +20,7 @@ from socinf_stream.kafka.cluster import BrokerError, Cluster
 from socinf_stream.kafka.connection import KAFKA_ERRORS, connect
 
 ROOT = Path(__file__).parents[2]
-PATIENCE = 240  # seconds: a first run compiles the kernels
+PATIENCE = 120  # seconds: a first run compiles the kernels
 
 
 def free_port():

@@ -114,7 +114,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
         self._ensure_consumer()._fetcher._records = _UnopenedResults()
 
     async def _fetch_records(self, consumer: Any, active_partitions: Any, **_: Any) -> Any:  # type: ignore[override]
-        assigned = consumer.assignment()
+        assigned, assignment = consumer.assignment(), consumer._subscription.subscription.assignment
         # During a rebalance Faust drops events.
         taps = {} if self.app.rebalancing else self.app.taps.copy()
         taps = {TopicPartition(*tp): tap for tp, tap in taps.items() if tp in assigned & active_partitions}
@@ -136,8 +136,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
             await asyncio.sleep(0.1)
             return {}
         fetched = {}
-        for partition in () if self.app.rebalancing else ready:
-            tap, state = taps[partition], consumer._subscription._assigned_state(partition)
+        for partition in ready if assignment.active and not self.app.rebalancing else ():
+            tap, state = taps[partition], assignment.state_value(partition)
             if state.has_valid_position and state.position > tap.position:
                 tp = TP(*partition)
                 fetched[tp] = [Fetched(tp, tap, tap.position, state.position, found.get(partition, []))]
