@@ -4,9 +4,9 @@ import json
 from itertools import groupby
 
 import pytest
-from tests.support.reference import assert_close
 
 from tests.support.command import ROOT, key_of, run_json, scores_of
+from tests.support.reference import assert_close
 
 CASES = ROOT / "tests" / "cases"
 

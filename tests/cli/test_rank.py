@@ -1,9 +1,8 @@
 import json
 
-from tests.support.reference import assert_close
-
 from socinf_stream.cli.reading import REPORTED_PER_FILE
 from tests.support.command import CONVERSATION, json_lines, key_of, run, run_json, scores_of
+from tests.support.reference import assert_close
 
 TWEET = {"type": "tweet", "user": "ada", "time": "2024-05-06T00:00:00Z", "id": 1}
 

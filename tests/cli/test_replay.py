@@ -1,8 +1,7 @@
 import shutil
 
-from tests.support.reference import assert_close
-
 from tests.support.command import CONVERSATION, run, run_json, scores_of
+from tests.support.reference import assert_close
 
 DAILY = ("replay", CONVERSATION, "--every", "1d", "--ranking", "casino.influence")
 

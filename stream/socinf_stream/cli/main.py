@@ -80,6 +80,7 @@ def socinf() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # readers make many short-lived objects, and few cycles
     try:
         socinf(prog_name="socinf")
     except SystemExit as end:

@@ -19,7 +19,7 @@ from .output import RankingWriter, write
 from .tables import MOVEMENT_COLOURS, handle, movement, tick_heading
 from .terminal import counted, printable
 
-_PANEL_WIDTH = 26  # three fit in 80 columns
+_PANEL_WIDTH = 25  # three fit in 80 columns
 _ALERTS_SHOWN = 2
 _LINES_BESIDES_ENTRIES = 12
 
@@ -43,7 +43,7 @@ def demo_screen(writer: RankingWriter, url: str | None) -> Iterator[Callable[[Ti
         heading = tick_heading(next(iter(current.values())))
         view = Group(
             Text(f"{heading}: {counted(tick.status.window_events, 'event')}\n", "bold"),
-            Columns(_panels(current, writer.keys, rows), width=_PANEL_WIDTH, padding=(0, 1, 1, 0)),
+            Columns(_panels(current, writer.keys, rows), width=_PANEL_WIDTH, padding=(1, 1)),
             Text(),
             *(Text(line, "yellow") for line in story or ["An ordinary day in Marrowbridge."]),
             *(Text(f"Alert: {line}", "magenta", no_wrap=True, overflow="ellipsis") for line in alerts),
@@ -54,8 +54,8 @@ def demo_screen(writer: RankingWriter, url: str | None) -> Iterator[Callable[[Ti
         else:
             alerts.clear()
             with console.capture() as captured:
-                console.print(view, end="\n")
-            write(captured.get() + "\n")
+                console.print(view)
+            write("\n".join(map(str.rstrip, captured.get().split("\n"))) + "\n")
 
     with Live(console=console, auto_refresh=False) if watched else nullcontext() as live:
         yield show

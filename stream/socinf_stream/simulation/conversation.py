@@ -24,6 +24,7 @@ class Conversation:
         self._random = Random(seed)
         self.people = populate(self._random, residents)
         self._episodes: list[story.Episode] = []
+        self._next_share: dict[tuple[Person, Person], int] = {}
         self._now = START
         self._agenda: list[tuple[int, int, Callable[[], None]]] = []
         self._turns = count()
@@ -92,12 +93,18 @@ class Conversation:
             return
         for reader in person.followers:
             # A specialist moves even those who pass on little else; fame moves only the eager.
-            moved = (0.6 if person.role == "specialist" else reader.eagerness) * person.appeal
-            if self._chance(moved * (0.3 if reader.role == "bot" and person.role == "specialist" else 1)):
+            moved = (0.8 if person.role == "specialist" else reader.eagerness) * person.appeal
+            if self._bot_shares(reader, person) if reader.role == "bot" else self._chance(moved):
                 self._after(40 * MINUTE, partial(self._retweet, reader, person, post))
             elif reader.role != "bot" and self._chance(moved / 3):
                 agrees = self._chance(0.9 if reader.camp == person.camp else 0.55)
                 self._after(HOUR, partial(self._reply, reader, person, post, agrees))
+
+    def _bot_shares(self, bot: Person, author: Person) -> bool:
+        """A bot passes on one post from each account every two days, whatever it says."""
+        if due := self._now >= self._next_share.get((bot, author), START):
+            self._next_share[bot, author] = self._now + 2 * DAY
+        return due
 
     def _delete(self, person: Person, post: Event) -> None:
         self._emit("delete", person, target_id=post.id)

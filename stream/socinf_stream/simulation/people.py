@@ -55,8 +55,8 @@ def populate(random: Random, residents: int) -> list[Person]:
 
     handles = random.sample(list(map("_".join, product(_FIRST.split(), _LAST.split()))), residents)
     topics = sorted(set(_BOTS.values()))
-    add(1001, "celebrity", _CELEBRITIES, posts=4, appeal=0.6)
-    add(2001, "specialist", _SPECIALISTS, posts=3, appeal=0.5)
+    add(1001, "celebrity", _CELEBRITIES, posts=6, appeal=0.6)
+    add(2001, "specialist", _SPECIALISTS, posts=6, appeal=0.5)
     add(3001, "bot", _BOTS, posts=4, appeal=0.05)
     add(4001, "resident", {handle: random.choice(topics) for handle in handles}, posts=0.9, appeal=0.5)
     for person in people:
@@ -70,7 +70,7 @@ def populate(random: Random, residents: int) -> list[Person]:
 
 def _chance_to_follow(follower: Person, person: Person, residents: int) -> float:
     if follower.role == "bot":
-        return 1 if person.role in ("celebrity", "specialist") else 12 / residents
+        return 1 if person.role in ("celebrity", "specialist") else 0.1
     if person.role == "celebrity":
         return 0.7
     if person.role == "specialist":
