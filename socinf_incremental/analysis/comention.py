@@ -1,0 +1,60 @@
+"""IP for feeds without retweets: who posts a link after someone they follow did.
+
+There is an arc i→j where j follows i and posted a URL after i did. Its weight is S / (S + F): S counts
+those URLs, and F the URLs of i that j never posted.
+"""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from ..algorithms import ip
+from ..algorithms.solution import Solution, Workspace
+from ..graphs.graph import Graph
+from ..settings import Settings
+from ..window.window import Window
+from .contents import Contents
+from .overlaps import Lists
+
+# The solver takes each weight as a 32-bit S over its source's Q. This Q spells small fractions exactly.
+_EXACT_UP_TO = 22
+_WHOLE = 9 * math.lcm(*range(1, _EXACT_UP_TO + 1))
+
+
+def solve_comention(window: Window, settings: Settings, workspace: Workspace) -> Solution:
+    return solved_graph(window, settings, workspace)[1]
+
+
+def solved_graph(window: Window, settings: Settings, workspace: Workspace) -> tuple[Graph, Solution]:
+    """The graph too, with x filled in. It starts cold, so the same window gives the same answer."""
+    graph = comention_graph(Contents(window), settings.ip.min_items)
+    # Half of the tolerance is left for the weights that are rounded, each by under 3e-10.
+    stricter = settings.replace(tolerance=max(settings.tolerance / 2, 1e-10))
+    return graph, ip.solve(graph, stricter, workspace, 0)
+
+
+def comention_graph(contents: Contents, min_items: int) -> Graph:
+    """Laid out as the retweet graph is, with only the arcs between users who posted `min_items` URLs."""
+    uses = contents.uses("urls")
+    posted = (
+        uses.with_columns(time=contents.times[uses["row"].to_numpy()])
+        .group_by("user", "item")
+        .agg(first=pl.col("time").min(), last=pl.col("time").max())
+        .sort("user", "item")
+    )
+    users, urls, first, last = (column.to_numpy() for column in posted)
+    lists = Lists(users, urls, contents.user_count)
+    followers, sources = contents.follows()
+    wanted = np.minimum(lists.sizes[followers], lists.sizes[sources]) >= max(min_items, 1)
+    followers, sources = followers[wanted], sources[wanted]
+    shared, later = lists.shared_and_later(sources, followers, first, last)
+    followers, sources, shared, later = (each[later > 0] for each in (followers, sources, shared, later))
+
+    # S + F is the source's own count unless the follower came first, so a multiple of it is exact too.
+    whole = _WHOLE - np.where(lists.sizes > _EXACT_UP_TO, _WHOLE % np.maximum(lists.sizes, 1), 0)
+    weights = later / (later + lists.sizes[sources] - shared)
+    graph = Graph(items="i4", x="f4")
+    graph.add(followers, sources, np.rint(weights * whole[sources]))
+    graph.vector("items")[:] = whole[graph.users[: graph.nodes]]
+    return graph
