@@ -5,7 +5,7 @@ import asyncio
 import msgspec
 
 from socinf_incremental.messages import RankingMessage
-from socinf_incremental.monitor import Alert
+from socinf_incremental.monitor.records import Alert
 
 from ..service.board import Board
 from ..service.tick import Status, Tick
