@@ -10,7 +10,7 @@ MESSAGES = {
     "event": "socinf_incremental.events.event:Event",
     "ranking": "socinf_incremental.messages:RankingMessage",
     "status": "socinf_stream.service.tick:Status",
-    "alert": "socinf_incremental.monitor:Alert",
+    "alert": "socinf_incremental.monitor.records:Alert",
     "rejected": "socinf_stream.kafka.rejected:RejectedRecord",
 }
 
