@@ -23,7 +23,8 @@ class Contents:
         self.window = window
         self.changes = window.contents()
         self.rows = self.changes.rows
-        self.user_count = window.tables.users.table.end
+        self.user_keys = window.tables.users.table.used["key"]  # by slot
+        self.user_count = len(self.user_keys)
 
     @cached_property
     def times(self) -> np.ndarray:

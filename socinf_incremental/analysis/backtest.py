@@ -1,0 +1,143 @@
+"""A rolling backtest: how well does each ranking at a cut predict who is retweeted in the next period?"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError, SettingsError
+from ..events.event import COMMENT, RETWEET
+from ..times import ALWAYS, FOREVER, Time, format_time, parse_duration, parse_time
+from .choice import chosen_rankings
+from .contents import Contents
+from .feed import Feed
+from .outcomes import OUTCOMES, next_period, retweeters
+from .statistics import correlation, mean_with_interval, ranks, top_weights
+
+REFERENCE = "baseline.retweets"  # what each ranking's lead is measured from
+DECAYED, CHANCE = "baseline.decayed", "chance"
+MIN_RETWEETS = 20
+
+_BY_CUT = {
+    **dict.fromkeys(("cut", "outcome", "ranking"), pl.String),
+    "users": pl.Int64,
+    **dict.fromkeys(("top_share", "spearman"), pl.Float64),
+}
+
+
+@dataclass(frozen=True)
+class Backtest:
+    by_cut: pl.DataFrame
+    left_out: dict[str, str]  # rankings that were empty at every cut, and why
+
+    @property
+    def summary(self) -> pl.DataFrame:
+        """Each measure's mean over the cuts, and its lead over the retweet count, with 95% intervals."""
+        values = self.by_cut.unpivot(
+            ["top_share", "spearman"], index=["cut", "outcome", "ranking"], variable_name="measure"
+        ).drop_nulls()
+        reference = pl.col("value").filter(pl.col("ranking") == REFERENCE).first()
+        floor = pl.when(pl.col("measure") == "spearman").then(-1.0).otherwise(0.0)
+        return (
+            values.with_columns(gain=pl.col("value") - reference.over("cut", "outcome", "measure"))
+            .group_by("outcome", "measure", "ranking", maintain_order=True)
+            .agg(
+                pl.len().alias("cuts"),
+                *mean_with_interval("value", "mean", "low", "high"),
+                *mean_with_interval("gain", "lead", "lead_low", "lead_high"),
+            )
+            .with_columns(pl.col("low", "high").clip(floor, 1.0))
+            .sort(pl.col("outcome").cast(pl.Enum(OUTCOMES)), maintain_order=True)
+        )
+
+
+def backtest(
+    feed: Feed,
+    rankings: Sequence[str] = (),
+    *,
+    every: str | timedelta = "1d",
+    half_life: str | timedelta | None = None,
+    min_retweets: int = MIN_RETWEETS,
+    until: Time | None = None,
+    progress: Callable[[float], Any] = lambda done: None,
+) -> Backtest:
+    """Cut at each multiple of `every` with `min_retweets` both in the window and in the next period.
+
+    The setting `top` is the size of the top. The decayed count's `half_life` defaults to a quarter period.
+    """
+    period, top = parse_duration(every), feed.settings.top
+    decay = period / 4 if half_life is None else parse_duration(half_life)
+    if period > feed.settings.window_ms or top == "all":
+        raise SettingsError("a backtest needs a --window no shorter than --every, and a number for --top.")
+    keys = list(dict.fromkeys([*chosen_rankings(feed.settings, rankings), REFERENCE]))
+    feed.rewind(keys)
+    rows: list[tuple[Any, ...]] = []
+    notes: dict[str, str | None] = {}
+    end = FOREVER if until is None else parse_time(until)
+    cuts = _cuts(feed, period, min_retweets, end)
+    for number, cut in enumerate(cuts):
+        progress(number / len(cuts))
+        feed.tick(cut)
+        before = Contents(feed.scorer.engine.window)
+        if np.count_nonzero(before.is_retweet) < min_retweets:
+            continue
+        users, scores = before.active_users(), {}
+        for key in keys:
+            ranking = feed.scorer.ranking(key)
+            scores[key] = np.bincount(ranking.slots, ranking.values, before.user_count)[users]
+            notes[key] = notes.get(key, ranking.note) and ranking.note
+        ages = np.minimum((cut - before.times) / decay, 1000)  # older ones would round to 0
+        scores |= {DECAYED: before.received(np.exp2(-ages))[users], CHANCE: np.zeros(len(users))}
+        known, earlier = before.user_keys[users], retweeters(before)
+        feed.tick(min(cut + period, end))
+        outcomes = next_period(Contents(feed.scorer.engine.window), cut, earlier)
+        if outcomes["retweets"].sum() >= min_retweets:
+            rows += [(format_time(cut), *row) for row in _measure(known, scores, outcomes, top)]
+    if not rows:
+        raise InputError(
+            f"no cut has {min_retweets} retweets of others both before it and in the next period."
+            " Lower --min-retweets, or change --every."
+        )
+    left_out = {key: note for key, note in notes.items() if note}
+    by_cut = pl.DataFrame(rows, _BY_CUT, orient="row")
+    return Backtest(by_cut.filter(~pl.col("ranking").is_in(list(left_out))), left_out)
+
+
+def _cuts(feed: Feed, period: int, min_retweets: int, end: int) -> list[int]:
+    """Those before a period with enough retweets, with at least half a period of posts on each side."""
+    is_timed = (feed.times != ALWAYS) & (feed.times <= end)
+    retweets = feed.times[is_timed & (feed.batch.kind == RETWEET)]
+    if len(retweets) == 0:
+        raise InputError("the input has no timed retweets, so there is nothing to predict.")
+    first, last = feed.times[is_timed & (feed.batch.kind <= COMMENT)][[0, -1]].tolist()
+    cuts, counts = np.unique((retweets - 1) // period * period, return_counts=True)
+    is_inside = (cuts - first >= period / 2) & (last - cuts >= period / 2)
+    if not is_inside.any():
+        raise InputError(
+            f"the posts span only {format_time(first)} to {format_time(last)}: too short for half a period"
+            " on each side of a cut with retweets after it. Give a shorter --every."
+        )
+    return cuts[is_inside & (counts >= min_retweets)].tolist()
+
+
+def _measure(
+    known: np.ndarray, scores: dict[str, np.ndarray], outcomes: pl.DataFrame, top: int
+) -> Iterator[tuple[Any, ...]]:
+    """`known` are the users in the window at the cut. Per post, only those who then post are judged."""
+    theirs = pl.DataFrame({"user": known}).join(outcomes, "user", "left", maintain_order="left").fill_null(0)
+    posts = theirs["posts"].to_numpy()
+    for suffix, judged in (("", np.ones(len(known), bool)), ("_per_post", posts > 0)):
+        users = int(judged.sum())
+        places = {key: (ranks(each[judged]), top_weights(each[judged], top)) for key, each in scores.items()}
+        for name in ("retweets", "new_retweeters"):
+            actual = theirs[name].to_numpy()[judged] / (posts[judged] if suffix else 1)
+            total = actual.sum() if suffix else outcomes[name].sum()  # what newcomers get is missed by all
+            order = ranks(actual)
+            varies = users > 1 and actual.min() < actual.max()
+            for key, (predicted, in_top) in places.items():
+                share = float((in_top * actual).sum() / total) if total and users > top else None
+                spearman = (correlation(predicted, order) or 0.0) if varies else None
+                yield name + suffix, key, users, share, spearman

@@ -1,0 +1,79 @@
+"""URLs or posts, ranked by the mean score of those who posted them: the IP paper's predictor of attention."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError, SettingsError
+from ..events.batch import ID, TARGET_ID, URL
+from ..keys import normal_key
+from ..rankings import Ranking
+from ..times import Time, parse_time
+from .contents import Contents, Items
+from .feed import Feed
+
+MIN_POSTERS = 3
+
+
+def rank_links(
+    feed: Feed,
+    ranking: str = "ip.influence",
+    *,
+    items: Items = "urls",
+    min_posters: int = MIN_POSTERS,
+    at: Time | None = None,
+) -> pl.DataFrame:
+    """The setting `top` says how many. A poster whom the ranking leaves out counts as 0."""
+    key = normal_key(ranking)
+    posters = find_posters(feed, [key], items, min_posters, at)
+    scores = feed.scorer.ranking(key)
+    if not scores.users:
+        raise InputError(f"{key} ranks nobody. {scores.note}")
+    links = mean_scores(posters, scores).sort("score", "posters", "item", descending=[True, True, False])
+    links = links if feed.settings.top == "all" else links.head(feed.settings.top)
+    hashes = links["item"].to_numpy()
+    spelled = feed.spell(hashes, URL) if items == "urls" else feed.spell(hashes, ID, TARGET_ID)
+    return links.select(
+        pl.int_range(1, pl.len() + 1).alias("rank"),
+        pl.Series("url" if items == "urls" else "post", spelled, pl.String),
+        pl.exclude("item"),
+    )
+
+
+def find_posters(
+    feed: Feed, keys: Sequence[str], items: Items, min_posters: int, at: Time | None
+) -> pl.DataFrame:
+    """Tick for these rankings, and list each distinct `item` and `user` of the items with enough posters."""
+    if items not in ("urls", "posts"):
+        raise SettingsError(f"items can't be {items!r}: choose urls or posts.")
+    feed.rewind(keys, urls=items == "urls")
+    feed.tick(None if at is None else parse_time(at))
+    contents = Contents(feed.scorer.engine.window)
+    uses = contents.uses(items)
+    if uses.is_empty():
+        raise InputError("no post in the window has a URL." if items == "urls" else "the window has no post.")
+    # A retweet vouches for an original that the window lacks. One that is there speaks for itself.
+    vouches = contents.rows["adds_target_item"]
+    if items == "urls":  # these are known even where the original's id is not
+        vouches = vouches | ~contents.window.tables.events.records["has_target_id"][contents.rows["event"]]
+    originals = uses.filter(vouches[uses["row"].to_numpy()]).select("item", user="source").drop_nulls()
+    posters = pl.concat([uses.select("item", "user"), originals]).unique()
+    posters = posters.filter(pl.len().over("item") >= min_posters)
+    if posters.is_empty():
+        needs = "URL" if items == "urls" else "post (retweets need a target_id)"
+        raise InputError(f"no {needs} in the window has {min_posters} posters. Lower --min-posters.")
+    return posters
+
+
+def mean_scores(posters: pl.DataFrame, ranking: Ranking) -> pl.DataFrame:
+    """Each item's mean `score`, its `posters`, and how many of them are `ranked`."""
+    users = posters["user"].to_numpy()
+    by_slot = np.full(max(users.max(), ranking.slots.max(initial=0)) + 1, np.nan)
+    by_slot[ranking.slots] = ranking.values
+    score = pl.Series("score", by_slot[users], nan_to_null=True)
+    return (
+        posters.with_columns(score)
+        .group_by("item")
+        .agg(pl.col("score").sum() / pl.len(), posters=pl.len(), ranked=pl.col("score").count())
+    )

@@ -1,0 +1,87 @@
+"""What the analysis commands share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from socinf_incremental.errors import SettingsError
+
+from .options import Checked, setting_given
+from .output import TABLE_ROWS, write_rows
+from .reading import batches_of, close_accounts, file_sizes, require_records
+from .terminal import announce_compile, note
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from socinf_incremental import Settings
+    from socinf_incremental.analysis.feed import Feed
+    from socinf_incremental.events.options import ReadOptions
+
+
+def _check_page(path: str) -> None:
+    if Path(path).suffix.lower() not in (
+        ".html",
+        ".htm",
+    ):  # which also keeps a slip from overwriting an input
+        raise SettingsError(f"a plot is a web page, so {path!r} must end in .html.")
+    if not Path(path).parent.is_dir():
+        raise SettingsError(f"there is no folder {str(Path(path).parent)!r}.")
+
+
+plot_option = click.option(
+    "--plot",
+    type=Checked("page", _check_page),
+    metavar="FILE.html",
+    help="Also save a chart that works offline.",
+)
+min_posters_option = click.option(
+    "--min-posters",
+    type=click.IntRange(1, 2**31 - 1),
+    default=3,
+    metavar="N",
+    show_default=True,
+    help="Leave out links that fewer people posted.",
+)
+
+
+@contextmanager
+def feed_from_files(
+    files: Sequence[str], settings: "Settings", options: "ReadOptions", *, strict: bool
+) -> Iterator["Feed"]:
+    """Leaving the block closes the accounts."""
+    file_sizes(files)
+    announce_compile()
+    from socinf_incremental.analysis.feed import Feed
+    from socinf_incremental.events.batch import Batch
+
+    feed = Feed(Batch.concat(list(batches_of(files, settings, options))), settings)
+    if len(feed.batch) == 0:
+        require_records(feed.accounting())
+    yield feed
+    window_events = feed.scorer.window_events
+    close_accounts(feed.accounting(), window_events, strict=strict)
+
+
+def write_frame(output_format: str, frame: "pl.DataFrame", title: str | None = None) -> None:
+    write_rows(output_format, frame.columns, frame.rows(), title)
+
+
+def leading_rows(output_format: str, frame: "pl.DataFrame") -> "pl.DataFrame":
+    """A table is short unless --top says otherwise, as with rankings."""
+    return frame.head(TABLE_ROWS) if output_format == "table" and not setting_given("top") else frame
+
+
+def with_interval(value: float | None, low: float | None, high: float | None, style: str) -> str | None:
+    """Such as `21.9% (16.2% to 27.5%)`."""
+    if value is None:
+        return None
+    return f"{value:{style}}" + ("" if low is None else f" ({low:{style}} to {high:{style}})")
+
+
+def note_left_out(reasons: Mapping[str, Any]) -> None:
+    for name, reason in reasons.items():
+        note(f"Left out {name}: {reason}")

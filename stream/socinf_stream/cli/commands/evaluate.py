@@ -1,0 +1,137 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from socinf_incremental.errors import SettingsError
+
+from ..analyses import (
+    feed_from_files,
+    min_posters_option,
+    note_left_out,
+    plot_option,
+    with_interval,
+    write_frame,
+)
+from ..options import (
+    DURATION,
+    at_option,
+    files_argument,
+    format_option,
+    input_options,
+    named_rankings,
+    settings_options,
+)
+from ..output import write_rows
+from ..terminal import counted, note, progress
+
+if TYPE_CHECKING:
+    from socinf_incremental import Settings
+    from socinf_incremental.analysis.backtest import Backtest
+    from socinf_incremental.events.options import ReadOptions
+
+
+@click.command()
+@files_argument
+@click.option("--every", type=DURATION, default="1d", show_default=True, help="The period that is predicted.")
+@click.option("--half-life", type=DURATION, help="Of baseline.decayed.  [default: a quarter of --every]")
+@click.option(
+    "--min-retweets",
+    type=click.IntRange(min=1),
+    default=20,
+    metavar="N",
+    show_default=True,
+    help="Skip a cut with fewer in its window or its next period.",
+)
+@click.option("--by-cut", is_flag=True, help="Write each cut's figures, not their means.")
+@click.option(
+    "--clicks",
+    type=click.Path(),
+    metavar="FILE.csv",
+    help="Run the IP paper's test instead, on a table with the columns url and clicks.",
+)
+@min_posters_option
+@plot_option
+@at_option
+@settings_options
+@format_option
+@input_options
+def command(
+    files: tuple[str, ...],
+    every: str,
+    half_life: str | None,
+    min_retweets: int,
+    by_cut: bool,
+    clicks: str | None,
+    min_posters: int,
+    plot: str | None,
+    at: str | None,
+    settings: "Settings",
+    output_format: str,
+    read_options: "ReadOptions",
+    strict: bool,
+) -> None:
+    """Test how well each ranking predicts the next period's retweets and new retweeters.
+
+    Each cut sees only the events up to it. Repeat --ranking to choose the rankings. --top is the size of the
+    top whose share is measured.
+
+    \b
+    Examples:
+      socinf evaluate examples/conversation.jsonl --top 10
+      socinf evaluate examples/conversation.jsonl --clicks examples/clicks.csv
+    """
+    if by_cut and clicks:
+        raise SettingsError("the test on --clicks has no cuts: leave out --by-cut.")
+    from socinf_incremental.analysis.backtest import backtest
+    from socinf_incremental.analysis.clicks import click_test, read_clicks
+
+    counts = None if clicks is None else read_clicks(clicks)
+    with feed_from_files(files, settings, read_options, strict=strict) as feed:
+        if counts is not None:
+            tested = click_test(feed, counts, named_rankings(), min_posters=min_posters, at=at)
+            write_frame(
+                output_format, tested.summary, "99.9th percentile of clicks against mean score, log-log"
+            )
+            note_left_out(tested.left_out)
+        else:
+            with progress("Testing", 1) as update:
+                result = backtest(
+                    feed,
+                    named_rankings(),
+                    every=every,
+                    half_life=half_life,
+                    min_retweets=min_retweets,
+                    until=at,
+                    progress=update,
+                )
+            if by_cut or output_format != "table":
+                write_frame(output_format, result.by_cut if by_cut else result.summary)
+            else:
+                _write_tables(result, settings.top)
+            note_left_out(result.left_out)
+            if result.by_cut["users"].le(settings.top).any():
+                note(f"A cut with {settings.top} users or fewer has no top share. Lower --top to count it.")
+        if plot:
+            from socinf_incremental.analysis import plots
+
+            (plots.plot_backtest(result) if counts is None else plots.plot_clicks(tested)).write_html(plot)
+
+
+def _write_tables(result: "Backtest", top: object) -> None:
+    columns = ("ranking", f"share of the top {top}", "lead over baseline.retweets", "Spearman")
+    for (outcome,), frame in result.summary.group_by("outcome", maintain_order=True):
+        rows: dict[str, list[str | None]] = {}
+        for each in frame.iter_rows(named=True):
+            row = rows.setdefault(each["ranking"], [each["ranking"], None, None, None])
+            if each["measure"] == "top_share":
+                row[1] = with_interval(each["mean"], each["low"], each["high"], ".1%")
+                row[2] = with_interval(each["lead"], each["lead_low"], each["lead_high"], "+.1%")
+            else:
+                row[3] = with_interval(each["mean"], each["low"], each["high"], ".2f")
+        cuts = counted(max(frame["cuts"]), "cut")
+        write_rows(
+            "table",
+            columns,
+            rows.values(),
+            f"Next period's {outcome.replace('_', ' ')}: mean of {cuts} (95% interval)",
+        )

@@ -1,0 +1,61 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from socinf_incremental.errors import SettingsError
+
+from ..analyses import feed_from_files, leading_rows, min_posters_option, write_frame
+from ..options import (
+    at_option,
+    files_argument,
+    format_option,
+    input_options,
+    named_rankings,
+    settings_options,
+)
+from ..terminal import progress
+
+if TYPE_CHECKING:
+    from socinf_incremental import Settings
+    from socinf_incremental.analysis.contents import Items
+    from socinf_incremental.events.options import ReadOptions
+
+
+@click.command()
+@files_argument
+@click.option(
+    "--items", type=click.Choice(["urls", "posts"]), default="urls", show_default=True, help="What to rank."
+)
+@min_posters_option
+@at_option
+@settings_options
+@format_option
+@input_options
+def command(
+    files: tuple[str, ...],
+    items: "Items",
+    min_posters: int,
+    at: str | None,
+    settings: "Settings",
+    output_format: str,
+    read_options: "ReadOptions",
+    strict: bool,
+) -> None:
+    """Rank URLs or posts by the mean influence of those who posted them.
+
+    The score is ip.influence, unless --ranking names another.
+
+    \b
+    Examples:
+      socinf links examples/conversation.jsonl
+      socinf links examples/conversation.jsonl --items posts --ranking baseline.followers --format csv
+    """
+    key, *others = named_rankings() or ("ip.influence",)
+    if others:
+        raise SettingsError("links go by one score: give --ranking once.")
+    with feed_from_files(files, settings, read_options, strict=strict) as feed:
+        from socinf_incremental.analysis.links import rank_links
+
+        with progress("Ranking"):
+            links = rank_links(feed, key, items=items, min_posters=min_posters, at=at)
+        write_frame(output_format, leading_rows(output_format, links), f"By the posters' mean {key}")
