@@ -43,7 +43,9 @@ def tick_tables(messages: Sequence[RankingMessage], *, with_topics: bool) -> str
 
 def tick_heading(message: RankingMessage) -> str:
     window = "all time" if message.window_hours is None else f"the last {message.window_hours:g} hours"
-    return f"As of {message.as_of}, over {window}" if message.as_of else "All events, none of them timed"
+    return (
+        f"As of {message.as_of}, over {window}" if message.as_of else "Without a timed post, over all events"
+    )
 
 
 def handle(entry: Entry) -> str:
@@ -92,7 +94,8 @@ def _aligned(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]
     """The header and the rows as lines, numbers to the right and text to the left."""
     padded = []
     for name, *values in zip(columns, *rows, strict=True):
-        cells = [printable(name), *map(_cell, values)]
+        decimals = 4 if any(isinstance(value, float) and abs(value) >= 100 for value in values) else 6
+        cells = [printable(name), *(_cell(value, decimals) for value in values)]
         lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
         width = max(lengths)
         gaps = [" " * (width - length) for length in lengths]
@@ -101,7 +104,7 @@ def _aligned(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]
     return ["  " + "  ".join(line).rstrip() for line in zip(*padded, strict=True)]
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, decimals: int) -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -109,5 +112,5 @@ def _cell(value: Any) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     if isinstance(value, float):
-        return f"{value:.3e}" if 0 < abs(value) < 1e-4 else f"{value:,.{6 if abs(value) < 1 else 4}f}"
+        return f"{value:.2e}" if 0 < abs(value) < 10 ** (1 - decimals) else f"{value:,.{decimals}f}"
     return printable(", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value))
