@@ -1,0 +1,65 @@
+// Alerts, and the rings that a top list holds.
+
+import { h } from "socinf/lib/dom.js";
+import { count, counted, percent, time } from "socinf/lib/format.js";
+import { link } from "socinf/lib/route.js";
+import { describe, splitKey } from "socinf/lib/scores.js";
+import { card, empty } from "socinf/parts/layout.js";
+import { topicAddress, userAddress } from "socinf/parts/links.js";
+
+export const KINDS = {
+  new_entry: ["New at the top", "info"],
+  sharp_rise: ["Sharp rise", "good"],
+  turned_negative: ["Turned negative", "bad"],
+  topic_breakout: ["Topic breaking out", "warn"],
+  watched_move: ["Watched account", "info"],
+  ring: ["Ring", "bad"],
+};
+
+function subjectOf({ user, key }) {
+  const [, topic] = splitKey(key);
+  if (user != null) return userAddress(user, topic);
+  return topic == null ? link("ranking", { key }) : topicAddress(topic);
+}
+
+export function alertList(alerts, { withAccounts = false } = {}) {
+  if (!alerts.length) return empty("No alerts so far. They appear when an account or a topic moves sharply.");
+  return h("ul.alerts", alerts.map((alert) => {
+    const [label, tone] = KINDS[alert.kind];
+    return h(
+      "li",
+      { "data-key": alert.id },
+      h("span", { class: `tag ${tone}` }, label),
+      h("time", { datetime: alert.as_of }, alert.as_of && time(alert.as_of)),
+      h("a", { href: subjectOf(alert) }, alert.text),
+      withAccounts && alert.accounts.length > 0 && excludeList(alert.accounts),
+    );
+  }));
+}
+
+/** As a line of a settings file, which takes any id. TOML's strings are JSON's, but for DEL. */
+function excludeList(accounts) {
+  async function copy({ currentTarget: button }) {
+    const line = button.previousSibling;
+    getSelection().selectAllChildren(line);
+    // Over plain HTTP from another machine there is no clipboard, and the selection has to do.
+    const copied = await navigator.clipboard?.writeText(line.textContent).then(() => true, () => false);
+    button.textContent = copied ? "Copied" : "Selected: now copy";
+  }
+  const text = `exclude = ${JSON.stringify(accounts).replaceAll("\x7f", "\\u007f")}`;
+  return h("div.exclude", h("code", { tabindex: 0 }, text), h("button", { type: "button", onclick: copy }, "Copy exclude list"));
+}
+
+export const ringCard = (ring) =>
+  card(
+    {
+      title: `A ring of ${counted(ring.accounts.length, "account")} in ${describe(ring.key).title}`,
+      about: `${count(ring.listed)} of them are in the top list and hold ${percent(ring.score_share)} of its score, yet ${percent(ring.inside_share)} of their links come from each other. To leave them out, put this line at the top of your settings file.`,
+    },
+    excludeList(ring.accounts),
+  );
+
+export const ringWarning = (rings) =>
+  rings.map((ring) =>
+    h("p.warning", `A closed group holds ${percent(ring.score_share)} of the top list’s score in `, h("bdi", describe(ring.key).title), ". ", h("a", { href: link("alerts") }, "See the ring")),
+  );

@@ -1,0 +1,45 @@
+// The charts that more than one view shows, each with the words that explain it.
+
+import { heatMap } from "socinf/charts/heat-map.js";
+import { MOST_LINES, overTime } from "socinf/charts/over-time.js";
+import { popularityChart } from "socinf/charts/popularity.js";
+import { Problem } from "socinf/data/problem.js";
+import { source } from "socinf/data/source.js";
+import { handle } from "socinf/lib/format.js";
+import { splitKey } from "socinf/lib/scores.js";
+import { card, drawn, empty } from "socinf/parts/layout.js";
+import { userAddress, userLink } from "socinf/parts/links.js";
+
+const LEADERS = 10;
+
+/** The history of a list's leaders, in its order, and then of the `former` others with the best peaks. */
+export async function leadersTimeline(key, { entries }, former = 0) {
+  const leaders = entries.slice(0, LEADERS).map((entry) => entry.user);
+  try {
+    const { times, series } = await source.timeline(key, leaders, former);
+    const others = series.filter((each) => each.career && !leaders.includes(each.user));
+    others.sort((a, b) => a.career.peak_rank - b.career.peak_rank);
+    return { key, times, series: leaders.flatMap((user) => series.filter((each) => each.user === user)), former: others.slice(0, former) };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { key, times: [], series: [], former: [] };
+  }
+}
+
+export function rankOverTimeCard({ key, series }, { at, ...options }) {
+  const [, topic] = splitKey(key);
+  const line = (each) => ({ label: handle(each), legend: userLink(each, topic), address: userAddress(each.user, topic), points: each.points });
+  return card({ title: "Rank over time", ...options }, overTime(series.slice(0, MOST_LINES).map(line), { at }));
+}
+
+export const heatMapCard = async (topic) =>
+  card(
+    { title: "Influence against conformity", about: "Accounts above the dotted line lead more than they follow. Those below it mostly go along with others." },
+    await drawn(source.heatMap(topic), (map) => (map.users ? heatMap(map) : empty("Nobody is ranked."))),
+  );
+
+export const popularityCard = async (key) =>
+  card(
+    { title: "Influence against popularity", about: "High on the left is influence without fame. Low on the right is fame without influence." },
+    await drawn(source.popularity(key), popularityChart),
+  );

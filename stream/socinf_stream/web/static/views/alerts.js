@@ -1,0 +1,21 @@
+import { source } from "socinf/data/source.js";
+import { csvButton } from "socinf/lib/csv.js";
+import { link } from "socinf/lib/route.js";
+import { alertList, KINDS, ringCard } from "socinf/parts/alert-list.js";
+import { card, heading, tabs } from "socinf/parts/layout.js";
+
+const LIMIT = 200;
+const COLUMNS = ["id", "as_of", "kind", "key", "user", "name", "rank", "previous_rank", "score", "text"];
+
+export async function alerts({ kind }) {
+  const answer = await source.alerts(LIMIT);
+  const shown = answer.alerts.filter((alert) => !kind || alert.kind === kind);
+  const kinds = Object.entries(KINDS).filter(([name]) => answer.alerts.some((alert) => alert.kind === name));
+  const choices = [[undefined, ["All"]], ...kinds].map(([name, [label]]) => [label, link("alerts", { kind: name }), name === kind]);
+  return [
+    heading("Alerts", "Sharp moves, topics breaking out, and groups that lift themselves"),
+    answer.rings.map(ringCard),
+    kinds.length > 1 && tabs("Kinds of alert", choices),
+    card({ title: "Newest first", action: csvButton("alerts", COLUMNS, shown) }, alertList(shown, { withAccounts: true })),
+  ];
+}

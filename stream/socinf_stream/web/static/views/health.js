@@ -1,0 +1,65 @@
+// What became of the input, and whether scoring keeps up.
+
+import { source } from "socinf/data/source.js";
+import { h } from "socinf/lib/dom.js";
+import { count, duration, time } from "socinf/lib/format.js";
+import { bar, card, facts, grid, heading, table } from "socinf/parts/layout.js";
+import { secondsSinceTick } from "socinf/parts/state.js";
+
+const OUTCOMES = {
+  accepted: ["Accepted", "counted in the rankings"],
+  duplicate: ["Duplicate", "seen before"],
+  late: ["Late", "older than the window"],
+  ignored: ["Ignored", "nothing to score, such as a like"],
+  rejected: ["Rejected", "unreadable or invalid"],
+};
+const STAGES = { apply: "Applying events", ip: "IP", ur: "U-R", casino: "CASINO", topics: "Topics", commit: "Saving", monitor: "History and alerts", publish: "Publishing" };
+
+export function health(_, { shards, now }) {
+  return [
+    heading("Feed health", "What became of the input, and whether scoring keeps up"),
+    shards.map((shard) => [
+      shards.length > 1 && h("h2", `Shard ${shard.shard}`),
+      grid(3, lastTick(shard, now), outcomes(shard.accounting), stages(shard.timings)),
+    ]),
+  ];
+}
+
+function lastTick(shard, now) {
+  const whileLive = () => [
+    ["Made", `${duration(secondsSinceTick(shard, now))} ago`],
+    ["Ticks every", shard.every_seconds && duration(shard.every_seconds)],
+    ["Records waiting", shard.lag == null ? "unknown" : count(shard.lag)],
+    ["Caught up", shard.caught_up ? "yes" : "no"],
+  ];
+  return card(
+    { title: "Last tick" },
+    facts([
+      ["Number", count(shard.sequence)],
+      ["Feed’s time", time(shard.as_of)],
+      ...(source.isLive ? whileLive() : []),
+      ["Window", `${shard.settings.window}, ${shard.window_full ? "full" : "not full"}`],
+      ["Posts in the window", count(shard.window_events)],
+      ["Rankings", `${count(shard.keys.length)}, ${shard.converged ? "all" : "not all"} converged`],
+      ["Preset", shard.settings.preset],
+    ]),
+  );
+}
+
+function outcomes(accounting) {
+  const total = Object.values(accounting).reduce((all, each) => all + each);
+  const columns = [
+    ["Outcome", "name", ([, [label, meaning]]) => [label, h("small", meaning)]],
+    ["Records", "score", ([name]) => bar(accounting[name], total, count(accounting[name]))],
+  ];
+  return card({ title: "Records so far" }, table(columns, Object.entries(OUTCOMES)));
+}
+
+function stages(timings) {
+  const longest = Math.max(...Object.values(timings));
+  const columns = [
+    ["Stage", "name", ([name]) => STAGES[name] ?? name],
+    ["Time", "score", ([, seconds]) => bar(seconds, longest, `${count(1000 * seconds)} ms`)],
+  ];
+  return card({ title: "Time the last tick took" }, table(columns, Object.entries(timings)));
+}
