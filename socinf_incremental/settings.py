@@ -46,6 +46,18 @@ class CasinoSettings(Struct, frozen=True):
     )
 
 
+class AlertSettings(Struct, frozen=True):
+    top: Annotated[int, Meta(ge=1, le=100)] = 10
+    rise: Annotated[float, Meta(ge=1.1, le=1e6)] = 3.0
+    period: str = "1h"
+    cooldown: str = "6h"
+    watch: Annotated[tuple[str, ...], Meta(max_length=1000)] = ()
+
+    def __post_init__(self) -> None:
+        for duration in (self.period, self.cooldown):
+            parse_duration(duration)
+
+
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
@@ -84,6 +96,7 @@ class Settings:
     ip: IPSettings = field(default_factory=IPSettings)
     ur: URSettings = field(default_factory=URSettings)
     casino: CasinoSettings = field(default_factory=CasinoSettings)
+    alerts: AlertSettings = field(default_factory=AlertSettings)
 
     def __init__(self, *layers: Mapping[str, Any], **values: Any) -> None:
         given: dict[str, Any] = {}

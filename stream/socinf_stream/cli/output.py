@@ -39,9 +39,17 @@ def write_json(values: Iterable[Any]) -> None:
 
 
 def write_csv(rows: Iterable[Sequence[Any]]) -> None:
+    write(_csv_text(rows))
+
+
+def ranking_csv(message: RankingMessage) -> str:
+    return _csv_text([_CSV_COLUMNS, *_rows(message)])
+
+
+def _csv_text(rows: Iterable[Sequence[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
-    write(text.getvalue())
+    return text.getvalue()
 
 
 def _csv_cell(value: Any) -> Any:

@@ -68,34 +68,6 @@ class Alerts(Struct, frozen=True):
     rings: list[Ring]
 
 
-class HeatMap(Struct, frozen=True):
-    """CASINO's ranked users, counted by influence (row) and conformity (column).
-
-    Both axes have the same bins, from negative to positive by powers of ten. The middle one holds zero.
-    """
-
-    topic: str | None
-    users: int
-    bounds: list[float]  # one more than the bins
-    counts: list[list[int]]
-
-
-class Dot(Struct, frozen=True):
-    user: str
-    name: str | None
-    score: float
-    popularity: int  # people who retweet (IP), follow (U-R) or answer (CASINO) them
-    rank: int | None  # null outside the top list
-
-
-class Popularity(Struct, frozen=True):
-    """Score against audience, for the top list, the most popular, and an even sample of the rest."""
-
-    key: str
-    users: int
-    dots: list[Dot]
-
-
 class Update(Struct, frozen=True):
     """The data of a server-sent `tick` event."""
 

@@ -1,0 +1,123 @@
+"""Puts one user's standings, terms and counts together."""
+
+from typing import Literal, Protocol
+
+import numpy as np
+
+from ...columns.cells import NONE
+from ...keys import MAIN_RANKINGS, join_key, split_key
+from ...rankings import Ranking
+from ...scorer import Scorer
+from ...times import FOREVER, format_time
+from ..explanation import Contribution, Counts, Explanation, Standing
+from ..people import Person, identify
+from ..places import place_of
+from .casino import CasinoUser
+from .ip import IPUser
+from .links import Terms
+from .ur import URUser
+
+LISTED = 10  # contributors, and as many critics
+
+
+class _View(Protocol):
+    """One user as one algorithm sees them."""
+
+    def counts(self) -> dict[str, int]: ...
+    def why_unranked(self) -> str: ...
+    def terms(self, ranking: Ranking, score: float) -> Terms: ...
+
+
+def explain(scorer: Scorer, user: str | int, topic: str | None = None, listed: int = LISTED) -> Explanation:
+    """As of the last tick. With a topic, the two CASINO standings are those within it."""
+    if topic is not None:
+        topic = split_key(join_key("casino.influence", topic))[1]
+    tick = scorer.refresh() if scorer.rankings is None else scorer.rankings
+    # Solved before their graphs are read: a topic that is not published has none until then.
+    rankings = [
+        scorer.ranking(join_key(name, topic if name.startswith("casino.") else None))
+        for name in MAIN_RANKINGS
+        if name.partition(".")[0] in scorer.settings.algorithms
+    ]
+    person = identify(scorer, user)
+    views, absence = _views(scorer, person.slot, topic), _absence(scorer, person)
+    standings = [
+        _standing(ranking, views[ranking.ranking.partition(".")[0]], person, absence, listed)
+        for ranking in rankings
+    ]
+    return Explanation(
+        user=person.user,
+        name=person.name,
+        known=person.slot != NONE,
+        topic=topic,
+        sequence=tick.sequence,
+        as_of=None if tick.as_of is None else format_time(tick.as_of),
+        standings=standings,
+        counts=Counts(**{name: count for view in views.values() for name, count in view.counts().items()}),
+        bias=_bias(standings, scorer.settings.tolerance),
+    )
+
+
+def _views(scorer: Scorer, slot: int, topic: str | None) -> dict[str, _View]:
+    views: dict[str, _View] = {}
+    likely = None
+    if (activity := scorer.engine.activity) is not None:
+        # Whoever answers a user follows them in U-R, so one search of its graph mostly serves all three.
+        views["ur"] = view = URUser(activity, scorer.settings.ur, slot)
+        likely = view.followers
+    if "ip" in scorer.settings.algorithms:
+        views["ip"] = IPUser(scorer, slot, likely)
+    if scorer.engine.signed is not None:
+        views["casino"] = CasinoUser(scorer, topic, slot, likely)
+    return views
+
+
+def _absence(scorer: Scorer, person: Person) -> str | None:
+    """Why the user is in no ranking at all."""
+    if (until := scorer.erased_until(person.user)) == FOREVER:
+        return "This account is left out by the setting exclude."
+    if person.slot != NONE:
+        return None
+    if until is not None:
+        return "This account was erased."
+    return "No post or follow in the window involves this id or handle."
+
+
+def _standing(ranking: Ranking, view: _View, person: Person, absence: str | None, listed: int) -> Standing:
+    if (place := place_of(ranking, person.slot, person.user)) is None:
+        return Standing(key=ranking.key, users=ranking.users, why_unranked=absence or view.why_unranked())
+    terms = view.terms(ranking, place.score)
+    contributors = _largest(ranking, terms, np.flatnonzero(terms.links > 0), listed)
+    critics = _largest(ranking, terms, np.flatnonzero(terms.links < 0), listed)
+    return Standing(
+        key=ranking.key,
+        users=ranking.users,
+        rank=place.rank,
+        score=place.score,
+        percentile=100 * (ranking.users - place.higher) / ranking.users,
+        tied=place.tied,
+        base=terms.base,
+        contributors=contributors,
+        critics=critics,
+        others=len(terms.slots) - len(contributors) - len(critics),
+        remainder=place.score - terms.base - sum(each.amount for each in contributors + critics),
+    )
+
+
+def _largest(ranking: Ranking, terms: Terms, among: np.ndarray, count: int) -> list[Contribution]:
+    if len(among) > count:
+        among = among[np.argpartition(-np.abs(terms.amounts[among]), count)[:count]]
+    directory, slots = ranking.moment.directory, terms.slots[among]
+    amounts, links = (terms.amounts[among] + 0.0).tolist(), terms.links[among].tolist()
+    found = map(Contribution, directory.ids(slots), directory.names(slots), amounts, links)
+    return sorted(found, key=lambda each: (-abs(each.amount), each.user))
+
+
+def _bias(standings: list[Standing], error: float) -> Literal["influence", "conformity", "balanced"] | None:
+    scores = [each.score for each in standings if each.key.startswith("casino.") and each.score is not None]
+    if not scores:
+        return None
+    influence, conformity = scores
+    if abs(influence - conformity) <= error * max(map(abs, scores)):
+        return "balanced"
+    return "influence" if influence > conformity else "conformity"

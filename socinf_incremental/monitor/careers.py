@@ -1,0 +1,86 @@
+"""Each user's peak and time near the top. Counted at every tick, since thinning would lose a short spike."""
+
+from collections.abc import Callable, MutableMapping
+
+import numpy as np
+
+from ..times import HOUR, format_time
+from .frames import Listing
+from .records import Career
+
+MOST_CAREERS = 2000  # in each ranking; those longest out of the list make room
+SUSTAINED_SHARE = 0.5  # of the time since a user was first listed...
+SUSTAINED_OF_ALL = 0.25  # ...and of the time observed, or of a window if that is shorter
+
+_CAREER = np.dtype(
+    [
+        *((name, "<i8") for name in ("user", "erased", "first", "last", "near_top", "peak_at")),
+        ("peak_score", "<f8"),
+        ("peak_rank", "<i4"),
+    ]
+)
+
+
+class Careers:
+    def __init__(
+        self, shelf: MutableMapping[str, bytes], erased_until: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        self._shelf, self._erased_until = shelf, erased_until
+
+    def credit(self, key: str, listing: Listing, top: int, duration: int) -> None:
+        """This list stood for that long."""
+        rows = self._rows(key)
+        rows["near_top"][np.isin(rows["user"], listing.keys[:top][listing.values[:top] > 0])] += duration
+        self._shelf[key] = rows.tobytes()
+
+    def note(self, key: str, listing: Listing, now: int) -> None:
+        rows, counted = self._rows(key), listing.values > 0
+        users, scores = listing.keys[counted], listing.values[counted]
+        if len(unseen := users[~np.isin(users, rows["user"])]):
+            new = np.zeros(len(unseen), _CAREER)
+            new["user"], new["erased"], new["first"] = unseen, self._erased_until(unseen), now
+            new["peak_rank"], new["last"] = np.iinfo("i4").max, now
+            rows = np.concatenate([rows, new])
+            rows = rows[np.argsort(rows["user"])]
+        at, ranks = np.searchsorted(rows["user"], users), np.arange(1, len(users) + 1)
+        rows["last"][at] = now
+        best = rows["peak_rank"][at]
+        better = (ranks < best) | ((ranks == best) & (scores > rows["peak_score"][at]))
+        at = at[better]
+        rows["peak_rank"][at], rows["peak_score"][at], rows["peak_at"][at] = (
+            ranks[better],
+            scores[better],
+            now,
+        )
+        if len(rows) > MOST_CAREERS:
+            rows = rows[np.sort(np.argsort(rows["last"])[-MOST_CAREERS:])]
+        self._shelf[key] = rows.tobytes()
+
+    def career(self, key: str, user: int, top: int, start: int, now: int, window: int) -> Career | None:
+        rows = np.frombuffer(self._shelf.get(key, b""), _CAREER)
+        if len(found := rows[rows["user"] == user]) == 0:
+            return None
+        row = found[0]
+        needed = max(
+            SUSTAINED_SHARE * min(now - row["first"], window), SUSTAINED_OF_ALL * min(now - start, window)
+        )
+        return Career(
+            int(row["peak_rank"]),
+            float(row["peak_score"]),
+            format_time(int(row["peak_at"])),
+            int(row["near_top"]) / HOUR,
+            (now - start) / HOUR,
+            "outside" if row["peak_rank"] > top else "sustained" if row["near_top"] >= needed else "spiking",
+        )
+
+    def purge(self) -> bool:
+        """Drop those who were erased after they were first noted."""
+        purged = False
+        for key in list(self._shelf):
+            rows = self._rows(key)
+            if (gone := self._erased_until(rows["user"]) > rows["erased"]).any():
+                self._shelf[key], purged = rows[~gone].tobytes(), True
+        return purged
+
+    def _rows(self, key: str) -> np.ndarray:
+        return np.frombuffer(bytearray(self._shelf.get(key, b"")), _CAREER)

@@ -1,0 +1,138 @@
+"""The published rankings over feed time: every recent tick, and ever fewer of the older ones."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+
+import msgspec
+import numpy as np
+
+from ..columns.arrays import distinct
+from ..columns.hashing import hash_text
+from ..keys import normal_key
+from ..messages import RankingMessage
+from ..rankings import Rankings
+from ..scorer import Scorer
+from ..times import ALWAYS, Time, format_time, parse_time
+from .careers import Careers
+from .frames import DEPTH, TOPIC_DEPTH, Frame, Listing, packed
+from .records import Point, Series
+
+MOST_FRAMES = 200
+
+_time = attrgetter("as_of")
+
+
+class History:
+    def __init__(self, scorer: Scorer) -> None:
+        self._settings, self._shelf = scorer.settings, scorer.shelf("history")
+        self._erased_until = scorer.engine.window.erased_until
+        self._careers = Careers(scorer.shelf("careers"), self._erased_until)
+        decode = msgspec.msgpack.Decoder(Frame).decode
+        self.frames = sorted(map(decode, self._shelf.values()), key=_time)
+        self._listed: dict[str, tuple[np.ndarray, Listing]] = {}
+
+    def times(self) -> list[str]:
+        """The times that are kept, oldest first."""
+        return [format_time(frame.as_of) for frame in self.frames]
+
+    def ranking(self, key: str, at: Time) -> RankingMessage | None:
+        """The ranking at the last kept time up to `at`."""
+        count = bisect_right(self.frames, parse_time(at), key=_time)
+        before = self.frames[count - 2] if count > 1 else None
+        return self.frames[count - 1].message(normal_key(key), before) if count else None
+
+    def keys(self, at: Time) -> list[str]:
+        count = bisect_right(self.frames, parse_time(at), key=_time)
+        return list(self.frames[count - 1].lists) if count else []
+
+    def series(self, key: str, users: Sequence[tuple[str, str | None]]) -> list[Series]:
+        """For each id and name, a point at every kept time."""
+        key, times, settings = normal_key(key), self.times(), self._settings
+        listings = [(frame, frame.listing(key)) for frame in self.frames]
+        span = (self.frames[0].as_of, self.frames[-1].as_of) if self.frames else (0, 0)
+
+        def one(user: str, name: str | None) -> Series:
+            hashed = hash_text(user)
+            places = (frame.place(key, listing, hashed) for frame, listing in listings)
+            points = [Point(time, *place) for time, place in zip(times, places, strict=True)]
+            career = self._careers.career(key, hashed, settings.alerts.top, *span, settings.window_ms)
+            return Series(key, user, name, points, career)
+
+        return [one(*each) for each in users]
+
+    def leaders(self, key: str) -> list[tuple[str, str | None]]:
+        """The id and name of each who was near the top at a kept time: best rank first, then the latest."""
+        top, best = self._settings.alerts.top, dict[str, tuple[int, str | None]]()
+        for frame in reversed(self.frames):
+            if listing := frame.listing(normal_key(key)):
+                ids, names = listing.spelled()
+                for rank, user in enumerate(ids[: np.count_nonzero(listing.values[:top] > 0)]):
+                    if user and (user not in best or rank < best[user][0]):
+                        best[user] = rank, names[rank]
+        return [(user, best[user][1]) for user in sorted(best, key=lambda user: best[user][0])]
+
+    def reference(self, at: int, since: int) -> Frame | None:
+        """The last frame up to `at`, or else the first one from `since` on."""
+        place = max(bisect_right(self.frames, at, key=_time) - 1, bisect_left(self.frames, since, key=_time))
+        return self.frames[place] if place < len(self.frames) else None
+
+    def listings(self, rankings: Rankings) -> dict[str, Listing]:
+        """A topic that was not solved again keeps its listing."""
+        known, self._listed = {} if rankings.erasures else self._listed, {}
+        for key, ranking in rankings.items():
+            if key in known and known[key][0] is ranking.values:
+                self._listed[key] = known[key]
+            else:
+                is_deep = ranking.topic is None or key in self._settings.rankings
+                self._listed[key] = ranking.values, Listing.of(ranking, DEPTH if is_deep else TOPIC_DEPTH)
+        return {key: listing for key, (_, listing) in self._listed.items()}
+
+    def record(
+        self,
+        rankings: Rankings,
+        listings: Mapping[str, Listing],
+        watched: dict[str, dict[int, tuple[int, float]]],
+    ) -> None:
+        if (now := rankings.as_of) is None:
+            return
+        last = self.frames[-1] if self.frames else None
+        for key, listing in listings.items():
+            if "/" not in key:
+                if last and (standing := last.listing(key)):
+                    self._careers.credit(key, standing, self._settings.alerts.top, now - last.as_of)
+                self._careers.note(key, listing, now)
+        listed = np.frombuffer(b"".join(each.hashes for each in listings.values()), "<i8")
+        everyone = distinct(
+            np.append(listed, np.array([*(u for each in watched.values() for u in each)], "<i8"))
+        )
+        until = self._erased_until(everyone)
+        erased = dict(zip(everyone[until >= ALWAYS].tolist(), until[until >= ALWAYS].tolist(), strict=True))
+        state = rankings.sequence, now, self._settings.window_hours, rankings.window_full, rankings.caught_up
+        if last and last.as_of == now:
+            self.frames.pop()
+        self.frames.append(self._stored(Frame(*state, packed(listings), watched, everyone.tobytes(), erased)))
+        if len(self.frames) > MOST_FRAMES:
+            self._thin()
+
+    def purge(self) -> bool:
+        """Take out of each frame those who were erased after it was made. Returns whether there were any."""
+        purged = self._careers.purge()
+        for place, frame in enumerate(self.frames):
+            everyone = np.frombuffer(frame.everyone, "<i8")
+            until = self._erased_until(everyone)
+            erased = zip(everyone[until >= ALWAYS].tolist(), until[until >= ALWAYS].tolist(), strict=True)
+            if gone := [user for user, time in erased if frame.erased.get(user) != time]:
+                self.frames[place], purged = self._stored(frame.without(np.array(gone))), True
+        return purged
+
+    def _stored(self, frame: Frame) -> Frame:
+        """Decoded again, so that its lists are views of the shelf's bytes and not a second copy."""
+        self._shelf[str(frame.as_of)] = data = msgspec.msgpack.encode(frame)
+        return msgspec.msgpack.decode(data, type=Frame)
+
+    def _thin(self) -> None:
+        """Drop the frame that leaves the smallest gap for its age. The first and the last always stay."""
+        times = np.array([frame.as_of for frame in self.frames])
+        dropped = self.frames.pop(1 + int(np.argmin((times[2:] - times[:-2]) / (times[-1] - times[1:-1]))))
+        del self._shelf[str(dropped.as_of)]

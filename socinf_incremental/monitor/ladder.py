@@ -1,0 +1,40 @@
+"""Ranks that hold however the solver's error falls."""
+
+import numpy as np
+
+from ..analysis.places import count_above
+from ..rankings import Ranking
+from .frames import Listing
+
+_SORT_FROM = 12  # scores to place; for fewer, a pass for each is quicker
+
+
+class Ladder:
+    """Two scores closer than `margin` may be in either order, so a rank is a range."""
+
+    def __init__(self, ranking: Ranking, listing: Listing) -> None:
+        self.ranking, self.listing, self.key = ranking, listing, ranking.key
+        # The tolerance is relative to a vector's norm, which is 1 but for U-R's: at most its number of users.
+        norm = ranking.users if ranking.ranking == "ur.influence" else 1
+        self.margin = 2 * ranking.moment.settings.tolerance * norm
+
+    def best_ranks(self) -> np.ndarray:
+        """Of the listed users."""
+        return 1 + np.searchsorted(-self.listing.values, -self.listing.values - self.margin)
+
+    def worst_ranks(self) -> np.ndarray:
+        """Of the listed users. One who can't be told from the end of the list may be anywhere below it."""
+        values = self.listing.values
+        worst = np.searchsorted(-values, -values + self.margin, "right")
+        if len(values) < self.ranking.users and len(values):
+            worst[worst == len(values)] = count_above(self.ranking.values, 0.0, values[-1] - self.margin)[1]
+        return worst
+
+    def spans(self, scores: np.ndarray) -> list[list[int]]:
+        """For each of any scores: its best rank, its rank and its worst rank."""
+        values, bars = self.ranking.values, scores[:, None] + np.array([self.margin, 0, -self.margin])
+        if len(scores) < _SORT_FROM:
+            above = np.array([count_above(values, bar, bar)[0] for bar in bars.flat], int).reshape(-1, 3)
+        else:
+            above = len(values) - np.searchsorted(np.sort(values), bars, "right")
+        return (above + np.array([1, 1, 0])).tolist()

@@ -1,0 +1,106 @@
+"""What the alert rules remember between ticks and restarts, and the alerts that they have raised."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from ..columns.hashing import hash_text
+from ..rankings import Rankings
+from ..scorer import Scorer
+from ..times import ALWAYS, format_time, parse_duration
+from .records import Alert, AlertKind
+
+MOST_ALERTS = 500
+
+
+class Memory(Struct):
+    """Users appear as hashes, and times are feed times."""
+
+    settings: bytes = b""  # a digest of those under which all this was noted
+    armed_at: int | None = None  # the tick that later ones are compared with; None while alerts are muted
+    leaders: dict[str, dict[int, int]] = {}  # by key: when each user was last near the top
+    positive: dict[str, dict[int, int]] = {}  # by key: when each was last listed with positive influence
+    watched: dict[str, dict[int, tuple[int, int] | None]] = {}  # by key: the range of ranks last told
+    ringed: dict[int, int] = {}  # when each was last seen in a ring
+    raised: dict[str, int] = {}  # when each subject last had an alert
+
+
+class _Logged(Struct, array_like=True):
+    alert: Alert
+    users: list[int]
+    erased: list[int]  # as they stood when it was raised
+
+
+class Ledger:
+    def __init__(self, scorer: Scorer) -> None:
+        self._shelf, self._log_shelf = scorer.shelf("alerting"), scorer.shelf("alerts")
+        self._erased_until = scorer.engine.window.erased_until
+        self.cooldown = parse_duration(scorer.settings.alerts.cooldown)
+        self.memory = msgspec.msgpack.decode(self._shelf.get("memory", b"\x80"), type=Memory)
+        digest = hashlib.sha256(msgspec.json.encode(scorer.settings.to_dict())).digest()
+        if self.memory.settings != digest:  # other settings move ranks, and that is no news
+            self.memory = Memory(digest, ringed=self.memory.ringed)
+        self._log = {
+            number: msgspec.msgpack.decode(self._log_shelf[number], type=_Logged)
+            for number in sorted(self._log_shelf)
+        }
+
+    def begin(self, rankings: Rankings) -> None:
+        self._rankings, self.new = rankings, list[Alert]()
+        self.now = ALWAYS if rankings.as_of is None else rankings.as_of
+        self.memory.raised = self.recent(self.memory.raised)
+
+    def recent(self, times: dict[Any, int]) -> dict[Any, int]:
+        """Those within the cooldown."""
+        return {each: time for each, time in times.items() if self.now - time < self.cooldown}
+
+    def claim(self, kind: AlertKind, key: str, subject: object) -> bool:
+        """Start the cooldown of this alert. False if it is still running."""
+        if (name := f"{kind} {subject} {key}") in self.memory.raised:
+            return False
+        self.memory.raised[name] = self.now
+        return True
+
+    def tell(self, kind: AlertKind, key: str, subject: object, text: str, **facts: Any) -> None:
+        """The id depends on what happened and when in the feed, so that a replay gives the same."""
+        identity = hashlib.sha256(f"{kind} {subject} {self.now} {key}".encode()).hexdigest()[:20]
+        as_of, sequence = self._rankings.as_of, self._rankings.sequence
+        time = None if as_of is None else format_time(as_of)
+        alert = Alert(id=identity, kind=kind, key=key, sequence=sequence, as_of=time, text=text, **facts)
+        self.new.append(alert)
+        self._write(f"{sequence:020}-{len(self.new):06}", alert)
+
+    def save(self) -> None:
+        self._shelf["memory"] = msgspec.msgpack.encode(self.memory)
+        for number in list(self._log)[:-MOST_ALERTS]:
+            del self._log[number], self._log_shelf[number]
+
+    def alerts(self) -> list[Alert]:
+        return [each.alert for each in reversed(self._log.values())]
+
+    def purge(self) -> bool:
+        """An erased account's alerts go, and it leaves the lists of rings."""
+        purged = False
+        for number, (alert, users, erased) in [(n, msgspec.structs.astuple(e)) for n, e in self._log.items()]:
+            gone = self._erased_until(np.array(users, np.int64)) > erased
+            if gone.any():
+                purged = True
+                if alert.user is None and not gone.all():
+                    left = [user for user, is_gone in zip(alert.accounts, gone, strict=True) if not is_gone]
+                    self._write(number, msgspec.structs.replace(alert, accounts=left))
+                else:
+                    del self._log[number], self._log_shelf[number]
+        return purged
+
+    def _write(self, number: str, alert: Alert) -> None:
+        users = hashes(alert.accounts if alert.user is None else [alert.user])
+        self._log[number] = _Logged(alert, users, self._erased_until(np.array(users, np.int64)).tolist())
+        self._log_shelf[number] = msgspec.msgpack.encode(self._log[number])
+
+
+def hashes(users: Iterable[str]) -> list[int]:
+    return list(map(hash_text, users))

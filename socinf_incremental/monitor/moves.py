@@ -1,0 +1,104 @@
+"""Alerts about the top of a ranking: new entries, sharp rises and influence turning negative."""
+
+import numpy as np
+
+from ..analysis.places import scores_of
+from ..scorer import Scorer
+from .frames import Frame
+from .ladder import Ladder
+from .ledger import Ledger
+from .records import AlertKind
+
+MIN_PLACES = 10  # that a sharp rise gains
+MOST_PER_TICK = 3  # rises, and falls below zero, in one ranking
+MOST_TRACKED = 1000
+
+
+def label(user: str, name: str | None) -> str:
+    return f"@{name.lstrip('@')}" if name else user
+
+
+def new_entries(ledger: Ledger, ladder: Ladder, top: int, then: Frame | None) -> None:
+    """To enter again, a leader must spend a cooldown outside twice the top. `then` is None while muted."""
+    key, listing = ladder.key, ladder.listing
+    leaders, best = ledger.recent(ledger.memory.leaders.get(key, {})), ladder.best_ranks()
+    # However long the ticks are apart, one who led at the last is no newcomer.
+    before = ledger.memory.leaders.get(key, {})
+    latest = max(before.values(), default=None)
+    leaders |= {user: time for user, time in before.items() if time == latest}
+    worst = None
+    for at in np.flatnonzero((best <= 2 * top) & (listing.values > ladder.margin)).tolist():
+        user = int(listing.keys[at])
+        if user not in leaders and then is None:
+            if best[at] > top:
+                continue
+        elif user not in leaders:
+            if at >= top or (worst := ladder.worst_ranks() if worst is None else worst)[at] > top:
+                continue
+            ledger.claim("sharp_rise", key, user)  # one alert is enough
+            _tell(ledger, ladder, "new_entry", at, then, f"entered the top {top} of {key}, at {at + 1}")
+        leaders[user] = ledger.now
+    ledger.memory.leaders[key] = leaders
+
+
+def sharp_rises(ledger: Ledger, ladder: Ladder, factor: float, then: Frame) -> None:
+    """A rank at least `factor` times better than it can have been then, with a score that has risen too."""
+    if (earlier := then.listing(ladder.key)) is None or not earlier.scores:
+        return
+    listing, scores = ladder.listing, earlier.values
+    places = dict(zip(earlier.keys.tolist(), range(len(scores)), strict=True))
+    was = np.array([places.get(user, len(scores)) for user in listing.keys.tolist()], int)
+    score_then = scores[was.clip(max=len(scores) - 1)]  # at most, for one who was not listed
+    best_then = 1 + np.searchsorted(-scores, -score_then - ladder.margin)
+
+    def rose(ranks: np.ndarray) -> np.ndarray:
+        gained = (best_then >= factor * ranks) & (best_then - ranks >= MIN_PLACES)
+        return gained & (listing.values > score_then.clip(0) + ladder.margin)
+
+    if rose(np.arange(1, len(was) + 1)).any():
+        risen = np.flatnonzero(rose(ladder.worst_ranks())).tolist()
+        for at in [at for at in risen if ledger.claim("sharp_rise", ladder.key, listing.keys[at])][
+            :MOST_PER_TICK
+        ]:
+            start = was[at] + 1 if was[at] < len(scores) else f"outside the top {len(scores)}"
+            _tell(ledger, ladder, "sharp_rise", at, then, f"rose from {start} to {at + 1} in {ladder.key}")
+
+
+def turned_negative(ledger: Ledger, ladder: Ladder, scorer: Scorer, watched: list[int], armed: bool) -> None:
+    """Follows those who were recently listed with positive influence, and the watched, wherever they go."""
+    key, listing, ranking = ladder.key, ladder.listing, ladder.ranking
+    listed = listing.keys[listing.values > ladder.margin].tolist()
+    tracked = ledger.memory.positive.get(key, {}) if armed else {}
+    others = np.array([*{*tracked, *watched}.difference(listed)], np.int64)
+    slots = scorer.engine.window.tables.users.table.find_all(others)
+    scores = scores_of(ranking, slots)
+    falls = 0
+    for at in np.argsort(scores)[: np.count_nonzero(scores < -ladder.margin)].tolist():
+        user, score = int(others[at]), float(scores[at])
+        if tracked.pop(user, None) is not None and ledger.claim("turned_negative", key, user):
+            falls += user not in watched
+            if falls <= MOST_PER_TICK or user in watched:
+                directory = ranking.moment.directory
+                (spelled,), (name,) = directory.ids(slots[[at]]), directory.names(slots[[at]])
+                text = f"The influence of {label(spelled, name)} turned negative in {key}."
+                rank = ladder.spans(scores[[at]])[0][1]
+                ledger.tell(
+                    "turned_negative", key, user, text, user=spelled, name=name, score=score, rank=rank
+                )
+    tracked |= dict.fromkeys(
+        [*listed, *{*others[scores > ladder.margin].tolist()}.intersection(watched)], ledger.now
+    )
+    recent = [each for each in tracked.items() if ledger.now - each[1] < scorer.settings.window_ms]
+    ledger.memory.positive[key] = dict(
+        sorted(recent, key=lambda each: each[1])[-MOST_TRACKED - len(watched) :]
+    )
+
+
+def _tell(ledger: Ledger, ladder: Ladder, kind: AlertKind, at: int, then: Frame | None, what: str) -> None:
+    key, listing = ladder.key, ladder.listing
+    hashed, (user, name) = int(listing.keys[at]), (column[at] for column in listing.spelled())
+    previous = then and then.place(key, then.listing(key), hashed)[0]
+    facts = {"user": user, "name": name, "rank": at + 1, "previous_rank": previous}
+    ledger.tell(
+        kind, key, hashed, f"{label(str(user), name)} {what}.", score=float(listing.values[at]), **facts
+    )

@@ -1,0 +1,95 @@
+"""Accounts that are followed at any rank."""
+
+import math
+
+import numpy as np
+
+from ..analysis.people import Person, identify
+from ..analysis.places import scores_of
+from ..columns.cells import NONE
+from ..columns.hashing import hash_text
+from ..scorer import Scorer
+from .ladder import Ladder
+from .ledger import Ledger
+from .moves import label
+
+MOVE = 1.25  # the factor by which a rank must change: one place at the top, 25 at rank 100
+_LOOKUPS_PER_TICK = 4  # of handles that are not known yet, each a pass over all names
+_QUICK_LOOKUP = 20_000  # names; among fewer, all are looked up at once
+
+
+class Watchlist:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._unknown = list(dict.fromkeys(scorer.settings.alerts.watch))
+        self.people: dict[
+            int, Person
+        ] = {}  # by hash. Once found, an account is followed through any renaming
+
+    def update(self) -> None:
+        tables, unknown = self._scorer.engine.window.tables, self._unknown
+        by_id = tables.users.table.find_all(np.array(list(map(hash_text, unknown)), np.int64)) != NONE
+        lookups = _LOOKUPS_PER_TICK if tables.profiles.table.held > _QUICK_LOOKUP else len(unknown)
+        tried = {*unknown[:lookups], *(text for text, is_id in zip(unknown, by_id, strict=True) if is_id)}
+        for text in tried:
+            if (person := identify(self._scorer, text)).slot != NONE:
+                self.people[hash_text(person.user)] = person
+                tried = tried - {text}
+                unknown.remove(text)
+        unknown.sort(key=tried.__contains__)  # the others have their turn next
+        self._slots = tables.users.table.find_all(np.array(list(self.people), np.int64))
+
+    def follow(self, ledger: Ledger, ladder: Ladder, armed: bool) -> dict[int, tuple[int, float]]:
+        """Alert on each one's moves in an influence ranking. Returns their ranks and scores."""
+        scores = scores_of(ladder.ranking, self._slots)
+        spans = iter(ladder.spans(scores[~np.isnan(scores)]))
+        told, places = ledger.memory.watched.setdefault(ladder.key, {}), {}
+        for (user, person), score in zip(self.people.items(), scores.tolist(), strict=True):
+            span = None
+            if not math.isnan(score):
+                best, rank, worst = next(spans)
+                at = ladder.listing.position(user)
+                places[user], span = (rank if at is None else at + 1, score), (best, worst)
+            before = told.get(user)
+            if not armed or (user not in told and self._may_have_waited()):
+                told[user] = span
+            elif _moved(before, span):
+                told[user] = span
+                self._tell(ledger, ladder.key, person, before, places.get(user))
+        return places
+
+    def _may_have_waited(self) -> bool:
+        """A handle that had to wait for its look-up may have been there all along."""
+        return self._scorer.engine.window.tables.profiles.table.held > _QUICK_LOOKUP
+
+    def _tell(
+        self,
+        ledger: Ledger,
+        key: str,
+        person: Person,
+        before: tuple[int, int] | None,
+        place: tuple[int, float] | None,
+    ) -> None:
+        rank, score = place or (None, None)
+        previous = before and before[0]
+        # Going back and forth between two bands of ranks is told once in each direction per cooldown.
+        subject = f"{hash_text(person.user)} {rank and round(math.log(rank, MOVE))}"
+        if self._scorer.erased_until(person.user) is not None and rank is None:
+            return
+        if not ledger.claim("watched_move", key, subject):
+            return
+        if rank is None:
+            what = "is no longer ranked in"
+        elif previous is None:
+            what = f"is now ranked, at {rank:,}, in"
+        else:
+            what = f"{'rose' if rank < previous else 'fell'} from {previous:,} to {rank:,} in"
+        facts = {"user": person.user, "name": person.name, "rank": rank, "previous_rank": previous}
+        text = f"{label(person.user, person.name)} {what} {key}."
+        ledger.tell("watched_move", key, subject, text, score=score, **facts)
+
+
+def _moved(before: tuple[int, int] | None, now: tuple[int, int] | None) -> bool:
+    if before is None or now is None:
+        return before != now
+    return before[0] >= MOVE * now[1] or now[0] >= MOVE * before[1]

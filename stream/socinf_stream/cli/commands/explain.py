@@ -1,0 +1,107 @@
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from socinf_incremental.analysis.explanation import Explanation
+from socinf_incremental.errors import SettingsError, SocinfError
+
+from ..explanation import write_explanation
+from ..options import at_option, format_option, input_options, settings_options
+from ..reading import scorer_from_files
+from ..terminal import progress
+
+if TYPE_CHECKING:
+    from socinf_incremental import Settings
+    from socinf_incremental.events.options import ReadOptions
+
+_TIMEOUT_SECONDS = 60
+_OF_A_SERVICE = {"user", "url", "topic", "token_file", "output_format"}
+
+
+@click.command()
+@click.argument("user")
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path())
+@click.option("--url", help="Ask a running service, such as http://127.0.0.1:8080, instead of reading files.")
+@click.option("--token-file", metavar="FILE", help="Read its token from here, not from SOCINF_TOKEN.")
+@click.option("--topic", help="Explain the CASINO scores within this topic.")
+@at_option
+@format_option
+@settings_options
+@input_options
+def command(
+    user: str,
+    files: tuple[str, ...],
+    url: str | None,
+    token_file: str | None,
+    topic: str | None,
+    at: str | None,
+    output_format: str,
+    settings: "Settings",
+    read_options: "ReadOptions",
+    strict: bool,
+) -> None:
+    """Say why a user, given by id or handle, ranks where they do, or why they are not ranked.
+
+    \b
+    Examples:
+      socinf explain @tram_notes examples/conversation.jsonl
+      socinf explain 4040 examples/conversation.jsonl --topic tramline --format jsonl
+    """
+    context = click.get_current_context()
+    typed = {
+        name
+        for name in context.params
+        if context.get_parameter_source(name) is click.ParameterSource.COMMANDLINE
+    }
+    if ("url" in typed and files) or not (url or files):
+        raise SettingsError("give either files of events, or --url with the address of a running service.")
+    if url and not files:
+        if ignored := sorted(typed - _OF_A_SERVICE - {"files"}):
+            flag = ignored[0].replace("_", "-")
+            raise SettingsError(
+                f"--{flag} does not go with --url: the service answers with its own settings."
+            )
+        write_explanation(_ask(url, token_file, user, topic), output_format)
+        return
+    with scorer_from_files(files, settings, read_options, strict=strict, at=at) as scorer:
+        with progress("Ranking"):
+            scorer.refresh(at)
+            explanation = scorer.explain(user, topic)
+        write_explanation(explanation, output_format)
+
+
+def _ask(url: str, token_file: str | None, user: str, topic: str | None) -> Explanation:
+    from http.client import HTTPException
+    from urllib.error import HTTPError
+    from urllib.parse import quote, urlencode
+    from urllib.request import Request, urlopen
+
+    import msgspec
+
+    from ...service.flags import read_token
+    from ...web.responses import Problem, UserReport
+
+    if not url.startswith(("http://", "https://")):
+        raise SettingsError(f"--url {url!r} is not a web address. Write it like http://127.0.0.1:8080.")
+    token = read_token(token_file)
+    try:
+        request = Request(
+            f"{url.rstrip('/')}/api/users/{quote(user, safe='')}?{urlencode({'topic': topic or ''})}"
+        )
+        if token:
+            request.add_unredirected_header("Authorization", f"Bearer {token}")
+        with urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
+            return msgspec.json.decode(reply.read(), type=UserReport).explanation
+    except HTTPError as error:
+        if error.code == 401:
+            raise SocinfError(f"{url} wants its token. Set SOCINF_TOKEN, or give --token-file.") from None
+        with suppress(msgspec.DecodeError):
+            raise SocinfError(
+                f"{url} says: {msgspec.json.decode(error.read(), type=Problem).error}"
+            ) from None
+        raise SocinfError(f"{url} answered {error.code} {error.reason}. Is it a socinf service?") from None
+    except (OSError, HTTPException, msgspec.DecodeError, ValueError) as error:
+        raise SocinfError(
+            f"no socinf service answered at {url}: {getattr(error, 'reason', error)}."
+        ) from None

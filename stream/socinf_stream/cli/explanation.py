@@ -1,0 +1,91 @@
+"""An explanation on standard output."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from socinf_incremental.analysis.explanation import Contribution, Explanation, Standing
+
+from .output import write, write_csv, write_json
+from .tables import MEANINGS, rows_table
+from .terminal import counted, printable, styled
+
+_COUNTS = {
+    "ip": ("items", "retweeters", "retweeted"),
+    "ur": ("tweets", "retweets", "comments", "mentions", "answers", "followers", "following"),
+    "casino": ("positive_in", "total_in", "positive_out", "total_out"),
+}
+_BIASES = {
+    "influence": "Influence-biased: their CASINO influence is above their conformity.",
+    "conformity": "Conformity-biased: their CASINO conformity is above their influence.",
+    "balanced": "Their CASINO influence and conformity are equal.",
+}
+_SIDES = {"casino.influence": ("supporter", "critic"), "casino.conformity": ("agrees with", "disagrees with")}
+_CSV_COLUMNS = ("ranking", "rank", "score", "percentile", "part", "user", "name", "links", "amount")
+
+
+def write_explanation(explanation: Explanation, output_format: str) -> None:
+    if output_format == "jsonl":
+        write_json([explanation])
+    elif output_format == "csv":
+        write_csv([_CSV_COLUMNS, *(row for each in explanation.standings for row in _csv_rows(each))])
+    else:
+        write(_text(explanation))
+
+
+def _parts(standing: Standing) -> Iterator[tuple[str, Contribution | None, float]]:
+    """Each part of the score: what it is, whose it is, and how much."""
+    sides = _SIDES.get(standing.key.partition("/")[0], ("contributor", ""))
+    for side, listed in zip(sides, (standing.contributors, standing.critics), strict=True):
+        yield from ((side, each, each.amount) for each in listed)
+    if standing.base:
+        yield "base", None, standing.base
+    yield "remainder", None, standing.remainder
+
+
+def _csv_rows(standing: Standing) -> Iterator[tuple[Any, ...]]:
+    place = standing.key, standing.rank, standing.score, standing.percentile
+    if standing.why_unranked:
+        yield *place, standing.why_unranked, None, None, None, None
+        return
+    for part, who, amount in _parts(standing):
+        yield *place, part, *((who.user, who.name, who.links) if who else (None, None, None)), amount
+
+
+def _text(explanation: Explanation) -> str:
+    who = f"{_label(explanation)} ({explanation.user})" if explanation.name else explanation.user
+    when = f", as of {explanation.as_of}" if explanation.as_of else ""
+    text = styled(printable(who + when), bold=True, underline=True) + "\n"
+    if not explanation.known:
+        return f"{text}Not ranked. {explanation.standings[0].why_unranked}\n"
+    text += f"{_BIASES[explanation.bias]}\n\n" if explanation.bias else "\n"
+    counts = msgspec.structs.asdict(explanation.counts)
+    for standing in explanation.standings:
+        algorithm, _, name = standing.key.partition("/")[0].partition(".")
+        shown = _COUNTS[algorithm] if name == "influence" else ()
+        facts = ", ".join(
+            f"{each.replace('_', ' ')} {counts[each]:,}" for each in shown if counts[each] is not None
+        )
+        text += _standing_text(standing, f"  {facts}\n" if facts else "")
+    return text
+
+
+def _standing_text(standing: Standing, facts: str) -> str:
+    text = f"{styled(printable(standing.key), bold=True)}: who {MEANINGS[standing.key.partition('/')[0]]}\n"
+    if standing.why_unranked:
+        return f"{text}  Not ranked. {printable(standing.why_unranked)}\n{facts}\n"
+    tie = f", tied with {counted(standing.tied, 'other')}" if standing.tied else ""
+    text += f"  Rank {standing.rank:,} of {standing.users:,}{tie}. "
+    text += f"Score {standing.score:.6g}, percentile {standing.percentile:.1f}.\n{facts}"
+    rest = {"base": "what everyone gets", "remainder": counted(standing.others, "other")}
+    rows = [
+        (part, _label(who), who.links, amount) if who else (part, rest[part], None, amount)
+        for part, who, amount in _parts(standing)
+        if part != "remainder" or standing.others
+    ]
+    return text + (rows_table(("part", "from", "links", "amount"), rows) if rows else "\n")
+
+
+def _label(who: Explanation | Contribution) -> str:
+    return f"@{who.name.lstrip('@')}" if who.name else who.user

@@ -1,0 +1,153 @@
+"""The API's endpoints. Each one's signature is what checks its parameters, and what OpenAPI says of it."""
+
+import time
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta
+
+from socinf_incremental.analysis.explanation import Counts
+from socinf_incremental.keys import BASELINES, MAIN_RANKINGS, normal_key
+from socinf_incremental.messages import RankingMessage
+from socinf_incremental.times import format_time, parse_time
+
+from ..service.board import Board
+from .plots import HeatMap, Popularity
+from .responses import Alerts, Health, Matches, Overview, Timeline, Topics, UserReport
+from .shards import Shards
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Text = Annotated[str, Meta(max_length=300)]
+Key = Annotated[Text, Meta(description="Such as `ip.influence`, or `casino.influence/TOPIC` for any topic.")]
+At = Annotated[
+    Text | None, Meta(description="A past time, spelled as an event's. The last kept tick up to it.")
+]
+TopicName = Annotated[Text | None, Meta(description="Take the CASINO scores within this topic.")]
+Prefix = Annotated[Text, Meta(description="How it begins, in any case.")]
+Limit = Annotated[int, Meta(ge=1, le=1000)]
+Few = Annotated[int, Meta(ge=0, le=100)]
+
+PATHS: dict[str, Callable[..., Any]] = {}
+
+
+def _get(path: str) -> Callable[[F], F]:
+    def register(endpoint: F) -> F:
+        PATHS[path] = endpoint
+        return endpoint
+
+    return register
+
+
+class Endpoints:
+    def __init__(self, board: Board, shards: Shards, request: web.Request) -> None:
+        self._snapshot, self._shards, self._request = board.snapshot, shards, request
+
+    @_get("/api/rankings")
+    async def overview(self, at: At = None) -> Overview:
+        """The overall rankings, and the keys of all that are published."""
+        if at is None:
+            rankings = [each for each in self._snapshot.rankings.values() if each.topic is None]
+            keys = list(self._snapshot.rankings)
+        else:
+            parts = await self._shards.ask_all(self._request, Overview, lambda answers: answers.overview(at))
+            rankings, keys = (
+                [each for part in parts for each in part.rankings],
+                [key for part in parts for key in part.keys],
+            )
+        return Overview(sorted(rankings, key=lambda each: _order(each.ranking)), keys)
+
+    @_get("/api/rankings/{key:.+}")
+    async def ranking(
+        self,
+        key: Key,
+        at: At = None,
+        top: Annotated[int, Meta(ge=1, le=10_000)] | None = None,
+        format: Literal["json", "csv"] = "json",
+    ) -> RankingMessage:
+        """One ranking. `top` may exceed the published list, except at a past time."""
+        message = self._snapshot.rankings.get(key := normal_key(key))
+        if message and at is None and min(top or 0, message.users) <= len(message.entries):
+            return msgspec.structs.replace(message, entries=message.entries[:top])
+        return await self._shards.ask(
+            self._request, key, RankingMessage, lambda answers: answers.ranking(key, at, top)
+        )
+
+    @_get("/api/history/{key:.+}")
+    async def timeline(
+        self,
+        key: Key,
+        top: Few = 10,
+        user: Annotated[tuple[Text, ...], Meta(max_length=20, description="Ids or handles.")] = (),
+        former: Few = 0,
+    ) -> Timeline:
+        """Rank over time for the current `top`, each `user`, and up to `former` earlier leaders."""
+        key = normal_key(key)
+        return await self._shards.ask(
+            self._request, key, Timeline, lambda answers: answers.timeline(key, top, user, former)
+        )
+
+    @_get("/api/users")
+    async def users(self, q: Prefix, limit: Limit = 20) -> Matches:
+        """Search all users in the window by id or handle."""
+        return await self._shards.ask(self._request, None, Matches, lambda answers: answers.users(q, limit))
+
+    @_get("/api/users/{id:.+}")
+    async def user(
+        self, id: Annotated[Text, Meta(description="An id or a handle.")], topic: TopicName = None
+    ) -> UserReport:
+        """Why a user ranks where they do, or why not at all, and their history."""
+        reports = await self._shards.ask_all(
+            self._request, UserReport, lambda answers: answers.user(id, topic)
+        )
+        parts = [report.explanation for report in reports]
+        counts = (each for part in parts for each in msgspec.structs.asdict(part.counts).items())
+        explanation = msgspec.structs.replace(
+            max(parts, key=lambda part: part.known),
+            standings=sorted(
+                (each for part in parts for each in part.standings), key=lambda each: _order(each.key)
+            ),
+            counts=Counts(**{name: count for name, count in counts if count is not None}),
+            bias=next((part.bias for part in parts if part.bias), None),
+        )
+        history = (each for report in reports for each in report.history)
+        return UserReport(explanation, sorted(history, key=lambda each: _order(each.key)))
+
+    @_get("/api/topics")
+    async def topics(self, q: Prefix = "", limit: Limit = 100) -> Topics:
+        """The busiest topics, published or not."""
+        return await self._shards.ask(
+            self._request, "casino.influence", Topics, lambda answers: answers.topics(q, limit)
+        )
+
+    @_get("/api/alerts")
+    async def alerts(self, limit: Limit = 100) -> Alerts:
+        """Recent alerts, and the rings of the last tick."""
+        parts = await self._shards.ask_all(self._request, Alerts, lambda answers: answers.alerts(limit))
+        alerts = [alert for part in parts for alert in part.alerts]
+        alerts.sort(key=lambda alert: parse_time(alert.as_of or 0), reverse=True)
+        return Alerts(alerts[:limit], [ring for part in parts for ring in part.rings])
+
+    @_get("/api/heat-map")
+    async def heat_map(self, topic: TopicName = None) -> HeatMap:
+        """All of CASINO's users, counted by influence and conformity."""
+        return await self._shards.ask(
+            self._request, "casino.influence", HeatMap, lambda answers: answers.heat_map(topic)
+        )
+
+    @_get("/api/popularity/{key:.+}")
+    async def popularity(self, key: Key) -> Popularity:
+        """Influence against audience, for a sample of bounded size."""
+        key = normal_key(key)
+        return await self._shards.ask(self._request, key, Popularity, lambda answers: answers.popularity(key))
+
+    @_get("/api/status")
+    async def status(self) -> Health:
+        """The feed's health: each shard's last status message."""
+        return Health(list(self._snapshot.statuses.values()), format_time(time.time_ns() // 1_000_000))
+
+
+def _order(key: str) -> int:
+    return (MAIN_RANKINGS + BASELINES).index(key.partition("/")[0])

@@ -1,0 +1,111 @@
+"""Puts a question to a shard: between its ticks if it is scored here, or else through its worker's API."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import aiohttp
+import msgspec
+from aiohttp import hdrs, web
+from yarl import URL
+
+from socinf_incremental.errors import SettingsError
+
+from ..service.access import TOKEN
+from ..service.board import Board
+from ..service.errors import LoopStopped
+from ..service.tick import UNSHARDED, Status
+from .answers import Answers, NotKept, Unavailable
+from .responses import Problem
+
+T = TypeVar("T")
+
+_TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=3)
+_MOST_CACHED = 64
+_ERRORS = {400: SettingsError, 404: NotKept}
+
+
+class Shards:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        # One question at a time waits on a scoring thread, however many clients there are.
+        self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._cache: dict[str, tuple[Status, dict[str, Any]]] = {}
+
+    async def ask(
+        self, request: web.Request, key: str | None, kind: type[T], question: Callable[[Answers], T]
+    ) -> T:
+        """Of the shard that computes this ranking; with None, of whichever is nearest."""
+        names = self._names(request)
+        if key is not None and UNSHARDED not in names:
+            algorithm = key.partition(".")[0]
+            names = ["ip" if algorithm == "baseline" else algorithm]
+        return await self._ask(
+            request, min(names, key=lambda name: name not in self._board.loops), kind, question
+        )
+
+    async def ask_all(self, request: web.Request, kind: type[T], question: Callable[[Answers], T]) -> list[T]:
+        return await asyncio.gather(
+            *(self._ask(request, name, kind, question) for name in self._names(request))
+        )
+
+    def _names(self, request: web.Request) -> list[str]:
+        names = [request.query["shard"]] if "shard" in request.query else list(self._board.snapshot.statuses)
+        if not names:
+            raise Unavailable("there has been no tick yet. Try again after the first.")
+        return names
+
+    async def _ask(
+        self, request: web.Request, shard: str, kind: type[T], question: Callable[[Answers], T]
+    ) -> T:
+        if (status := self._board.snapshot.statuses.get(shard)) is None:
+            raise Unavailable(f"the shard {shard!r} has made no tick yet.")
+        if (loop := self._board.loops.get(shard)) is None or loop.held:
+            if "shard" in request.query:  # passed on once already
+                raise Unavailable(f"the shard {shard!r} is moving between workers. Try again shortly.")
+            return await _ask_worker(request, status, kind)
+        async with self._turns[shard]:
+            status = self._board.snapshot.statuses[shard]
+            if (
+                shard not in self._cache
+                or self._cache[shard][0] is not status
+                or len(self._cache[shard][1]) > _MOST_CACHED
+            ):
+                self._cache[shard] = status, {}
+            answers = self._cache[shard][1]
+            if request.path_qs not in answers:
+                try:
+                    asked = loop.call(lambda scorer: question(Answers(scorer, loop.monitor)))
+                    answers[request.path_qs] = await asyncio.wrap_future(asked)
+                except LoopStopped:
+                    raise Unavailable(
+                        f"the shard {shard!r} has stopped scoring here. Try again shortly."
+                    ) from None
+            return answers[request.path_qs]
+
+
+async def _ask_worker(request: web.Request, status: Status, kind: type[T]) -> T:
+    if status.url is None:
+        raise Unavailable(
+            f"the worker that scores {status.shard!r} has no web port. Start it without --no-web."
+        )
+    path = request.rel_url.without_query_params("format").update_query(shard=status.shard)
+    token = request.app.get(TOKEN)
+    headers = {hdrs.AUTHORIZATION: f"Bearer {token}"} if token else {}
+    try:
+        url = URL(status.url.rstrip("/") + str(path), encoded=True)
+        async with aiohttp.request(
+            "GET", url, headers=headers, timeout=_TIMEOUT, allow_redirects=False
+        ) as reply:
+            body = await reply.read()
+        if reply.status == 200:
+            return msgspec.json.decode(body, type=kind)
+        if reply.content_type != "application/json":
+            reply.raise_for_status()
+        raise _ERRORS.get(reply.status, Unavailable)(msgspec.json.decode(body, type=Problem).error)
+    except (aiohttp.ClientError, TimeoutError, msgspec.DecodeError) as error:
+        raise Unavailable(
+            f"the worker that scores {status.shard!r} did not answer at {status.url}: "
+            f"{str(error) or 'timed out'}. Check its --advertise, and that all workers have the same token."
+        ) from None
