@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from socinf_incremental import Scorer, Settings
 from socinf_incremental.errors import SettingsError, StateError
 from socinf_incremental.keys import MAIN_RANKINGS
-from socinf_incremental.monitor.records import Alert
+from socinf_incremental.monitor import Alert
 from socinf_stream.service import loop as loop_module
 from socinf_stream.service.board import Board
 from socinf_stream.service.errors import LoopStopped, PublishError, Superseded

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from socinf_incremental.errors import SettingsError
 from socinf_incremental.events.batch import Batch
+from socinf_incremental.monitor import Monitor
 from socinf_incremental.scorer import Scorer
 from socinf_incremental.times import Time
 
@@ -19,7 +20,6 @@ from .board import Board
 from .errors import LoopStopped, Superseded
 from .inbox import MAX_WAITING_EVENTS, Arrival, Call, Inbox, promise
 from .memory import MemoryBudget
-from .pending import Monitor
 from .progress import Progress
 from .tick import UNSHARDED, Tick
 from .ticker import Ticker

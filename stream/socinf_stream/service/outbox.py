@@ -5,7 +5,7 @@ from itertools import filterfalse
 
 import msgspec
 
-from socinf_incremental.monitor.records import Alert
+from socinf_incremental.monitor import Alert
 from socinf_incremental.scorer import Scorer
 
 MAX_UNSENT_ALERTS = 1000

@@ -14,10 +14,11 @@ from yarl import URL
 
 from socinf_incremental.errors import SettingsError, SocinfError
 
+from ..web.api import add_api
+from ..web.pages import add_pages
 from .access import TOKEN, guard, is_loopback
 from .metrics import Metrics
 from .options import ServiceOptions
-from .pending import add_api, add_pages
 
 if TYPE_CHECKING:
     from .runner import Service

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
+from socinf_incremental.monitor import Alert, Monitor
 from socinf_incremental.rankings import Rankings
 from socinf_incremental.scorer import Scorer
 from socinf_incremental.times import Time, format_time
@@ -11,7 +12,6 @@ from socinf_incremental.times import Time, format_time
 from ..bluesky import Handles
 from .errors import PublishError
 from .outbox import Outbox
-from .pending import Alert, Monitor
 from .tick import Status, Tick
 
 log = logging.getLogger(__name__)
