@@ -48,7 +48,8 @@ def click_test(
 ) -> ClickTest:
     """Bin the URLs by each measure, and fit the bins' 99.9th percentiles of clicks on log-log axes."""
     counts, keys = _by_item(clicks), chosen_rankings(feed.settings, rankings)
-    posters = find_posters(feed, keys, "urls", min_posters, at).join(counts, "item", "semi")
+    posters = find_posters(feed, keys, "urls", min_posters, at)
+    posters = posters.join(counts, "item", "semi", maintain_order="left")
     if (matched := posters["item"].n_unique()) < MIN_BINS * MIN_BIN_SIZE:
         raise InputError(
             f"the test needs {MIN_BINS * MIN_BIN_SIZE} URLs that have both a click count and {min_posters}"
@@ -57,7 +58,7 @@ def click_test(
     fits, binned, left_out = [], [], {}
     for key in keys:
         ranking = feed.scorer.ranking(key)
-        links = mean_scores(posters, ranking).join(counts, "item")
+        links = mean_scores(posters, ranking).join(counts, "item", maintain_order="left")
         bins = _bins(links.filter(pl.col("score") > 0))
         if len(bins) < MIN_BINS:
             left_out[key] = ranking.note or f"It has too few distinct positive scores for {MIN_BINS} bins."

@@ -44,7 +44,7 @@ def rank_links(
 def find_posters(
     feed: Feed, keys: Sequence[str], items: Items, min_posters: int, at: Time | None
 ) -> pl.DataFrame:
-    """Tick for these rankings, and list each distinct `item` and `user` of the items with enough posters."""
+    """Tick for these rankings, and list in order each `item` with enough posters and each `user` of it."""
     if items not in ("urls", "posts"):
         raise SettingsError(f"items can't be {items!r}: choose urls or posts.")
     feed.rewind(keys, urls=items == "urls")
@@ -63,7 +63,7 @@ def find_posters(
     if posters.is_empty():
         needs = "URL" if items == "urls" else "post (retweets need a target_id)"
         raise InputError(f"no {needs} in the window has {min_posters} posters. Lower --min-posters.")
-    return posters
+    return posters.sort("item", "user")
 
 
 def mean_scores(posters: pl.DataFrame, ranking: Ranking) -> pl.DataFrame:
@@ -71,9 +71,13 @@ def mean_scores(posters: pl.DataFrame, ranking: Ranking) -> pl.DataFrame:
     users = posters["user"].to_numpy()
     by_slot = np.full(max(users.max(), ranking.slots.max(initial=0)) + 1, np.nan)
     by_slot[ranking.slots] = ranking.values
-    score = pl.Series("score", by_slot[users], nan_to_null=True)
-    return (
-        posters.with_columns(score)
-        .group_by("item")
-        .agg(pl.col("score").sum() / pl.len(), posters=pl.len(), ranked=pl.col("score").count())
+    links = posters["item"].rle().struct.unnest()
+    counts, scores = links["len"].to_numpy().astype(np.int64), by_slot[users]
+    # Summed in a fixed order, so that links with the same posters tie exactly.
+    total, ranked = (
+        np.add.reduceat(each, np.cumsum(counts) - counts)
+        for each in (np.nan_to_num(scores), ~np.isnan(scores))
+    )
+    return pl.DataFrame(
+        {"item": links["value"], "score": total / counts, "posters": counts, "ranked": ranked}
     )

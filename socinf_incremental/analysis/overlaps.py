@@ -22,7 +22,7 @@ class Lists:
     ) -> np.ndarray:
         """`shared`, and how many of those values the second user `ended` after the first `began`."""
         counts = np.zeros((2, len(first)), np.int64)
-        arrays = (np.require(each, np.int64, "CW") for each in (first, second, began, ended))
+        arrays = (np.require(each, np.int64, ["C", "W"]) for each in (first, second, began, ended))
         _count(self._starts, self._values, *arrays, counts)
         return counts
 

@@ -118,7 +118,6 @@ def command(
 
 
 def _write_tables(result: "Backtest", top: object) -> None:
-    columns = ("ranking", f"share of the top {top}", "lead over baseline.retweets", "Spearman")
     for (outcome,), frame in result.summary.group_by("outcome", maintain_order=True):
         rows: dict[str, list[str | None]] = {}
         for each in frame.iter_rows(named=True):
@@ -128,10 +127,12 @@ def _write_tables(result: "Backtest", top: object) -> None:
                 row[2] = with_interval(each["lead"], each["lead_low"], each["lead_high"], "+.1%")
             else:
                 row[3] = with_interval(each["mean"], each["low"], each["high"], ".2f")
-        cuts = counted(max(frame["cuts"]), "cut")
-        write_rows(
-            "table",
-            columns,
-            rows.values(),
-            f"Next period's {outcome.replace('_', ' ')}: mean of {cuts} (95% interval)",
+        cuts = dict(frame.select("measure", "cuts").rows())
+        columns = (
+            "ranking",
+            f"top {top}'s share, {counted(cuts.get('top_share', 0), 'cut')}",
+            "lead over baseline.retweets",
+            f"Spearman, {counted(cuts.get('spearman', 0), 'cut')}",
         )
+        title = f"The next period's {outcome.replace('_', ' ')}: mean (95% interval)"
+        write_rows("table", columns, rows.values(), title)

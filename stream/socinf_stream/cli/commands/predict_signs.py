@@ -27,7 +27,7 @@ TITLES = {"sign": "Is the edge positive or negative?", "presence": "Is there a p
 )
 @click.option(
     "--repeats",
-    type=click.IntRange(1, 1000),
+    type=click.IntRange(2, 1000),
     default=5,
     metavar="N",
     show_default=True,
