@@ -21,7 +21,9 @@ def plotly_path() -> Path:
     return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 
 
-def page(address: Callable[[str], str], nonce: str, origin: str, *, saved: str = "", summary: str = "") -> str:
+def page(
+    address: Callable[[str], str], nonce: str, origin: str, *, saved: str = "", summary: str = ""
+) -> str:
     """`address` gives each asset's URL, within `origin`. A report adds its answers, and HTML to show meanwhile."""
     # Only the page's own scripts run, and nothing loads from elsewhere. Plotly needs the inline styles.
     policy = (

@@ -52,7 +52,9 @@ class Digest:
         ]
         for user in islice(dict.fromkeys(users), USERS):
             self.answers["user", user, None] = self._ask.user(user)
-        self.answers["status", None, None] = {"shards": [_status(scorer, scorer.rankings or scorer.refresh())]}
+        self.answers["status", None, None] = {
+            "shards": [_status(scorer, scorer.rankings or scorer.refresh())]
+        }
 
     def _add_overview(self, at: str | None) -> list[RankingMessage]:
         rankings = list(map(_cut, self._ask.overview(at).rankings))
@@ -100,7 +102,11 @@ def _status(scorer: Scorer, rankings: Rankings) -> dict[str, Any]:
         "timings": rankings.timings,
         "accounting": scorer.accounting,
         # A report gets passed around, so it does not say who is excluded, tracked or watched.
-        "settings": {"window": settings.window, "preset": settings.preset, "alerts": {"top": settings.alerts.top}},
+        "settings": {
+            "window": settings.window,
+            "preset": settings.preset,
+            "alerts": {"top": settings.alerts.top},
+        },
     }
 
 

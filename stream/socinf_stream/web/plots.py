@@ -71,7 +71,9 @@ def popularity(scorer: Scorer, key: str) -> Popularity:
     )
     shown = heard[np.unique(np.concatenate(chosen))]
     ids, names = directory.ids(ranking.slots[shown]), directory.names(ranking.slots[shown])
-    dots = map(Dot, ids, names, ranking.values[shown].tolist(), audience[shown].tolist(), map(leaders.get, ids))
+    dots = map(
+        Dot, ids, names, ranking.values[shown].tolist(), audience[shown].tolist(), map(leaders.get, ids)
+    )
     return Popularity(ranking.key, ranking.users, list(dots))
 
 

@@ -39,7 +39,9 @@ class Report:
             return f"data:{MEDIA_TYPES[assets[name].suffix]};charset=utf-8;base64,{_base64(assets[name].read_bytes())}"
 
         nonce = hashlib.sha256(packed).hexdigest()  # which no name inside can foretell
-        path.write_text(page(inline, nonce, "data:", saved=_base64(packed), summary=_summary(digest.latest)), "utf-8")
+        path.write_text(
+            page(inline, nonce, "data:", saved=_base64(packed), summary=_summary(digest.latest)), "utf-8"
+        )
 
 
 def _base64(data: bytes) -> str:

@@ -14,7 +14,8 @@ export const asLabel = (text) => text.replace(/[&<>%]/g, (character) => `&#${cha
 
 /** A place for a chart. A point whose `customdata` is an address leads there when clicked. */
 export function chart(key, description, data, { xaxis, yaxis, ...more }) {
-  const axis = { gridcolor: colour("line"), zeroline: false, automargin: true, fixedrange: true };
+  const axis = { gridcolor: colour("line"), zeroline: false, automargin: true, fixedrange: true, ticks: "", ticklabelstandoff: 6 };
+  const titled = ({ title, ...rest }) => ({ ...axis, ...rest, title: { text: title, font: { size: 12 }, standoff: 10 } });
   const layout = {
     margin: { l: 8, r: 12, t: 8, b: 8 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
@@ -23,8 +24,8 @@ export function chart(key, description, data, { xaxis, yaxis, ...more }) {
     plot_bgcolor: "transparent",
     dragmode: false,
     showlegend: false,
-    xaxis: { ...axis, ...xaxis },
-    yaxis: { ...axis, ...yaxis },
+    xaxis: titled(xaxis),
+    yaxis: titled(yaxis),
     ...more,
   };
   return h("div.chart", { "data-key": key, role: "img", "aria-label": description, figure: { data, layout } });

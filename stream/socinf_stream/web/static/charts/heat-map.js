@@ -22,11 +22,12 @@ export function heatMap({ bounds, counts }) {
     zmin: 0,
     zmax: Math.log10(most),
     colorscale: [[0, colour("heat-low")], [1, colour("heat-high")]],
-    colorbar: { title: { text: "Accounts" }, thickness: 8, outlinewidth: 0, tickvals: steps, ticktext: steps.map((power) => count(10 ** power)) },
+    colorbar: { title: { text: "Accounts", font: { size: 12 } }, thickness: 8, outlinewidth: 0, tickvals: steps, ticktext: steps.map((power) => count(10 ** power)) },
   };
   const marks = bounds.flatMap((bound, at) => (isPowerOfTen(bound) && Math.abs(at - 0.5 - middle) > 1 ? [[at - 0.5, signed(bound)]] : []));
-  const axis = (text, totals) => ({
-    title: { text },
+  const axis = (title, totals) => ({
+    title,
+    showgrid: false,
     range: [Math.min(totals.findIndex(Boolean), middle) - 0.6, Math.max(totals.findLastIndex(Boolean), middle + 1) + 0.6],
     tickvals: [middle, ...marks.map(([at]) => at)],
     ticktext: ["0", ...marks.map(([, label]) => label)],
@@ -34,6 +35,7 @@ export function heatMap({ bounds, counts }) {
   return chart("heat-map", "Heat map of accounts by influence and conformity", [cells], {
     xaxis: axis("Conformity", counts.map((_, x) => counts.some((row) => row[x]))),
     yaxis: axis("Influence", counts.map((row) => row.some(Boolean))),
+    plot_bgcolor: colour("page"),
     shapes: [{ type: "line", x0: middle, y0: middle, x1: counts.length, y1: counts.length, line: { color: colour("muted"), width: 1, dash: "dot" } }],
   });
 }

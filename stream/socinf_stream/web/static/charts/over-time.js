@@ -8,7 +8,7 @@ export const MOST_LINES = 6;
 const RANKS = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000];
 const colours = new Map(); // label -> the colour that it last had
 
-export const rankAxis = (worst) => ({ type: "log", range: [Math.log10(Math.max(worst, 5) * 1.15), -0.06], tickvals: RANKS, title: { text: "Rank" } });
+const rankAxis = (worst) => ({ type: "log", range: [Math.log10(Math.max(worst, 5) * 1.15), -0.06], tickvals: RANKS, title: "Rank" });
 
 /** A line keeps its colour when it changes places with another. */
 function assignColours(labels) {
@@ -39,7 +39,7 @@ export function overTime(lines, { field = "rank", at } = {}) {
   const mark = at && { type: "line", yref: "paper", y0: 0, y1: 1, x0: utc(at), x1: utc(at), line: { color: colour("muted"), width: 1, dash: "dot" } };
   const layout = {
     xaxis: { type: "date", showgrid: false },
-    yaxis: field === "rank" ? rankAxis(Math.max(...traces.flatMap((trace) => trace.y))) : { title: { text: "Score" }, rangemode: "tozero" },
+    yaxis: field === "rank" ? rankAxis(Math.max(...traces.flatMap((trace) => trace.y))) : { title: "Score", rangemode: "tozero" },
     shapes: mark ? [mark] : [],
   };
   const key = ({ label, legend }) => h("li", { "data-key": label, style: `--mark: var(--series-${colours.get(label)})` }, legend ?? label);

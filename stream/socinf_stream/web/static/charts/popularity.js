@@ -8,6 +8,7 @@ import { empty } from "socinf/parts/layout.js";
 import { userAddress } from "socinf/parts/links.js";
 
 const LEADERS = 10;
+const LONGEST_LABEL = 24;
 
 export function popularityChart({ key, dots }) {
   const isSigned = key.startsWith("casino.");
@@ -15,7 +16,7 @@ export function popularityChart({ key, dots }) {
   if (!shown.length) return empty("Nobody has an audience yet.");
   const { title, audience } = describe(key);
   const groupOf = ({ rank }) => (rank == null ? 0 : rank > LEADERS ? 1 : 2);
-  const groups = [["Others", "faint", 5], ["Rest of the top list", "series-0", 7], [`Top ${LEADERS}`, "series-1", 10]];
+  const groups = [["Others", "faint", 6], ["Rest of the top 100", "series-0", 7], [`Top ${LEADERS}`, "series-1", 10]];
   const traces = groups.map(([, tone, size], group) => {
     const own = shown.filter((dot) => groupOf(dot) === group);
     return {
@@ -32,9 +33,18 @@ export function popularityChart({ key, dots }) {
   const best = Math.log10(Math.max(...shown.map((dot) => dot.score)));
   const least = Math.max(Math.log10(Math.min(...shown.map((dot) => dot.score))), best - 6);
   const logarithmic = { type: "log", minorloglabels: "complete", exponentformat: "power" };
+  const named = new Set([shown.find((dot) => dot.rank === 1), shown.reduce((a, b) => (b.popularity > a.popularity ? b : a))]);
   const layout = {
-    xaxis: { ...logarithmic, exponentformat: "SI", title: { text: audience } },
-    yaxis: { ...(isSigned ? {} : { ...logarithmic, range: [least - 0.15, best + 0.15] }), title: { text: asLabel(title) } },
+    annotations: [...named].filter(Boolean).map((dot) => ({
+      x: Math.log10(dot.popularity),
+      y: isSigned ? dot.score : Math.log10(dot.score),
+      text: asLabel(handle(dot).slice(0, LONGEST_LABEL)),
+      showarrow: false,
+      xanchor: dot.popularity > 3 ? "right" : "left",
+      xshift: dot.popularity > 3 ? -6 : 6,
+    })),
+    xaxis: { ...logarithmic, exponentformat: "SI", title: audience },
+    yaxis: { ...(isSigned ? {} : { ...logarithmic, range: [least - 0.15, best + 0.15] }), title: asLabel(title) },
   };
   return [
     chart("popularity", "Scatter plot of influence against audience", traces, layout),

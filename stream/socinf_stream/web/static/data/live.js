@@ -11,13 +11,10 @@ const address = (path) => new URL(path, location.origin + location.pathname);
 
 async function get(name, subject, values = {}) {
   const path = `api/${name}${subject == null ? "" : `/${encodeURIComponent(subject)}`}${query(values)}`;
-  let response, answer;
-  try {
-    response = await fetch(address(path), { signal: AbortSignal.timeout(TIMEOUT_MS) });
-    answer = await response.json();
-  } catch {
-    throw new Unreachable(response ? `The service answered with status ${response.status}.` : "The service can’t be reached.");
-  }
+  const response = await fetch(address(path), { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => null);
+  if (!response) throw new Unreachable("The service can’t be reached.");
+  const answer = await response.json().catch(() => null);
+  if (!answer) throw new Problem(`The service answered with status ${response.status}.`);
   if (!response.ok) throw new Problem(answer.error);
   return answer;
 }

@@ -3,7 +3,7 @@
 export const SCORES = {
   "ip.influence": {
     title: "IP influence",
-    meaning: "High when people who rarely pass anything on pass on this account’s posts.",
+    meaning: "High when an account’s posts are shared by people who rarely share anything.",
     audience: "People who retweeted them",
   },
   "ur.influence": {
@@ -18,7 +18,7 @@ export const SCORES = {
   },
   "ip.passivity": {
     title: "IP passivity",
-    meaning: "High when an account sees a lot from influential people and passes little of it on.",
+    meaning: "High when an account sees a lot from influential people and shares little of it.",
   },
   "casino.conformity": {
     title: "CASINO conformity",

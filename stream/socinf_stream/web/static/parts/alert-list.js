@@ -31,7 +31,7 @@ export function alertList(alerts, { withAccounts = false } = {}) {
       { "data-key": alert.id },
       h("span", { class: `tag ${tone}` }, label),
       h("time", { datetime: alert.as_of }, alert.as_of && time(alert.as_of)),
-      h("a", { href: subjectOf(alert) }, alert.text),
+      h("a", { href: subjectOf(alert) }, alert.text.replace(alert.key, () => describe(alert.key).title)),
       withAccounts && alert.accounts.length > 0 && excludeList(alert.accounts),
     );
   }));

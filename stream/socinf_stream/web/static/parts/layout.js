@@ -35,7 +35,7 @@ export const table = (columns, rows, keyOf = () => null) =>
     h("tbody", rows.map((row) => h("tr", { "data-key": keyOf(row) }, columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row)))))),
   );
 
-/** A number on a bar whose length is its share of `largest`. */
+/** A number, beside a bar whose length is its share of `largest`. */
 export const bar = (value, largest, text) =>
   h(value < 0 ? "span.bar.negative" : "span.bar", { style: `--share: ${largest ? Math.abs(value / largest) : 0}` }, text);
 

@@ -54,13 +54,14 @@ function rising(boards) {
   const climbs = boards
     .filter(({ entries }) => hasMoved(entries))
     .flatMap(({ ranking, entries }) => entries.map((entry) => ({ ...entry, ranking, from: entry.previous_rank ?? entries.length + 1 })))
-    .filter(({ from, rank }) => from > rank)
+    .filter(({ from, rank, score }) => from > rank && score > 0)
     .sort((a, b) => b.from / b.rank - a.from / a.rank);
+  const steepest = [...Map.groupBy(climbs, (each) => each.user).values()].map(([first]) => first);
   const columns = [
     ["Account", "name", (each) => userLink(each)],
     ["Ranking", "text", (each) => SCORES[each.ranking].title.split(" ")[0]],
     ["Rank", "number", (each) => count(each.rank)],
     ["Move", "number", movement],
   ];
-  return climbs.length ? table(columns, climbs.slice(0, ROWS), (each) => `${each.ranking} ${each.user}`) : empty("Nobody climbed at this tick.");
+  return climbs.length ? table(columns, steepest.slice(0, ROWS), (each) => each.user) : empty("Nobody climbed at this tick.");
 }

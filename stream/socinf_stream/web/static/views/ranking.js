@@ -44,10 +44,15 @@ export async function ranking(route, status) {
     tabs("Rankings", siblings.map((each) => [describe(splitKey(each)[0]).title, link("ranking", { key: each, at }), each === key])),
     grid(
       2,
-      h("div.stack", rankOverTimeCard(timeline, { at }), popularity, heat,
+      h("div.scrolls", card(list, leaderboard(message, message.entries.slice(0, MOST_ROWS), { percentiles: true }))),
+      h(
+        "div.stack",
+        rankOverTimeCard(timeline, { at }),
+        popularity,
+        heat,
         topic == null && card(spikes, careers([...timeline.series, ...timeline.former], ["Account", "name", (each) => userLink(each)])),
-        isSigned && message.lowest && card({ title: "Most negative" }, opposed(message))),
-      h("div.stack.first", { "data-key": "list" }, h("div.scrolls", card(list, leaderboard(message, message.entries.slice(0, MOST_ROWS), { percentiles: true })))),
+        isSigned && message.lowest && card({ title: "Most negative" }, opposed(message)),
+      ),
     ),
   ];
 }
