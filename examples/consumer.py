@@ -3,7 +3,7 @@
 import json
 import sys
 
-from kafka import KafkaConsumer  # pip install kafka-python lz4
+from kafka import KafkaConsumer
 
 broker, app = sys.argv[1], sys.argv[2] if len(sys.argv) > 2 else "socinf"
 consumer = KafkaConsumer(

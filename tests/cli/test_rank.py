@@ -32,7 +32,7 @@ def test_nothing_readable_fails_and_prints_no_ranking():
         assert result.stdout == "" and "no record could be read" in result.stderr
 
 
-def test_the_order_of_files_changes_neither_scores_nor_accounts(tmp_path):
+def test_the_order_of_files_changes_neither_scores_nor_accounts(tmp_path, monkeypatch):
     lines = CONVERSATION.read_text().splitlines(keepends=True)
     files = [tmp_path / f"{part}.jsonl" for part in range(4)]
     for part, file in enumerate(files):
@@ -42,7 +42,9 @@ def test_the_order_of_files_changes_neither_scores_nor_accounts(tmp_path):
         whole = run("rank", CONVERSATION, *words)
         expected = {key_of(each): scores_of(each) for each in map(json.loads, whole.stdout.splitlines())}
         for order in (files, files[::-1]):
-            parts = run("rank", *order, *words)
+            with monkeypatch.context() as patch:
+                patch.setattr("socinf_incremental.scorer._TRIM_EVERY", 1)  # as long files would
+                parts = run("rank", *order, *words)
             got = {key_of(each): scores_of(each) for each in map(json.loads, parts.stdout.splitlines())}
             assert got.keys() == expected.keys() and parts.stderr == whole.stderr
             for key in expected:
