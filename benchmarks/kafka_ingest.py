@@ -3,11 +3,13 @@
 python -m benchmarks.kafka_ingest --events 2000000
 
 Each reads a filled topic in a process of its own. The peers get a prefix of the same records, and their
-times are scaled up. socinf is timed from before it connects; the peers from their first record.
+times are scaled up. socinf is timed from being assigned the partition; the peers from their first record.
 """
 
 import argparse
 import asyncio
+import gc
+import logging
 import multiprocessing
 import tempfile
 import threading
@@ -71,13 +73,18 @@ def socinf(address: str, topic: str, count: int, folder: Path) -> float:
     from socinf_stream.service.options import ServiceOptions
     from socinf_stream.service.runner import Service
 
+    gc.set_threshold(200_000)  # as the `socinf` command does
     sample = feeds.json_lines(feeds.generate(100)).splitlines()
     with Scorer(Settings(), folder.with_suffix(".warm")) as scorer:  # loads the compiled kernels
         scorer.add(
             Batch.from_bytes(convert(Decoder(Settings()), "", 0, [([0] * 100, sample)])[0].value or b"")
         )
         scorer.refresh()
+    began: list[float] = []
     ended: list[float] = []
+    log = logging.getLogger(serve.__module__)
+    log.setLevel(logging.INFO)
+    log.addFilter(lambda record: record.msg != "assigned" or bool(began.append(time.perf_counter())))
 
     def await_commit() -> None:
         while not any(loop.progress.accounting.total == count for loop in service.board.loops.values()):
@@ -87,7 +94,6 @@ def socinf(address: str, topic: str, count: int, folder: Path) -> float:
 
     with Service(ServiceOptions()) as service:
         threading.Thread(target=await_commit, daemon=True).start()
-        began = time.perf_counter()
         serve(
             service,
             Settings(),
@@ -95,7 +101,7 @@ def socinf(address: str, topic: str, count: int, folder: Path) -> float:
             folder,
             cluster=Cluster((address,), topic.removesuffix(".events")),
         )
-    return ended[0] - began
+    return ended[0] - began[0]
 
 
 if __name__ == "__main__":

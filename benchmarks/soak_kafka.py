@@ -23,7 +23,7 @@ from tests.support.serving import chatter
 
 from .harness import figure
 
-STAGES = ("assigned", "opened the state", "tick")
+STAGES = ("assigned", "opened the window", "tick")
 
 
 def main() -> None:

@@ -1,5 +1,8 @@
 """The worker or the broker dies, and nothing is lost or counted twice."""
 
+import psutil
+import pytest
+
 from socinf_incremental import Settings
 from tests.support.serving import chatter
 
@@ -19,14 +22,35 @@ def test_a_crash_after_each_step_of_the_commit(app):
     worker.terminate()
 
 
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs to limit another process's files")
+def test_the_disk_fills(app):
+    events = chatter(8000)
+    worker = app.serve()
+    worker.await_log("tick")
+    psutil.Process(worker.process.pid).rlimit(psutil.RLIMIT_FSIZE, (200_000, 200_000))
+    app.send(events)
+    assert worker.wait() == 1
+    assert "free disk space" in worker.output and "Traceback" not in worker.output
+    worker = app.serve()
+    assert sum(app.settle(records=len(events))["accounting"].values()) == len(events)
+    app.assert_promise_kept(events, Settings())
+    worker.terminate()
+
+
 def test_the_broker_is_killed_and_comes_back(app, broker):
     events = chatter(3000)
     worker = app.serve()
     app.send(events[:1000])
     app.settle(records=1000)
+    leaver = app.serve(state="leaver")
+    leaver.await_log("assigned")
     app.send(events[1000:2000])
     broker.kill()
-    broker.start()
+    try:
+        leaver.await_log("Kafka at")
+        leaver.terminate()  # SIGTERM does not wait for the broker
+    finally:
+        broker.start()
     app.send(events[2000:])
     assert sum(app.settle(records=len(events))["accounting"].values()) == len(events)
     app.assert_promise_kept(events, Settings())

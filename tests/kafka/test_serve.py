@@ -59,7 +59,7 @@ def test_what_is_fed_is_ranked_as_by_rank(app, tmp_path):
 def test_awkward_input(app):
     """Two topics; idle partitions; one days ahead; every codec; aborted transactions; bad records."""
     other = app.cluster.topic("elsewhere")
-    app.create_input(other)
+    app.create_input(other, configs={"cleanup.policy": "compact"})
     events = chatter(2000, seconds_apart=200)
     early, late = events[:1000], events[1000:]
     ghosts = [
@@ -69,6 +69,7 @@ def test_awkward_input(app):
     app.send(late, partitions=[0])
     worker = app.serve("--window=48h", f"--input-topic={app.cluster.inputs[0]},{other}")
     app.settle(records=len(late))
+    assert worker.logs(f"{other} is compacted")
 
     for index, codec in enumerate(["gzip", "snappy", "lz4", "zstd"]):
         app.send(ghosts, [1], other, transactional_id=other, abort=True)

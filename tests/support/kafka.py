@@ -157,10 +157,11 @@ class App:
     def admin(self):
         return closing(KafkaAdminClient(**self.cluster.client_options))
 
-    def create_input(self, topic=None, partitions=3):
+    def create_input(self, topic=None, partitions=3, **options):
         with self.admin() as admin:
             admin.create_topics(
-                {topic or self.cluster.inputs[0]: {"num_partitions": partitions}}, wait_for_metadata=True
+                {topic or self.cluster.inputs[0]: {"num_partitions": partitions, **options}},
+                wait_for_metadata=True,
             )
 
     def send(self, events, partitions=(0, 1, 2), topic=None, abort=False, **options):

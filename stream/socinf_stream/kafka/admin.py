@@ -55,15 +55,24 @@ class Admin:
         if missing := {name: layout for name, layout in layouts.items() if name not in existing}:
             self._create(missing)
         topics = self.describe(layouts)
-        resources = [ConfigResource("TOPIC", name) for name in existing if layouts[name].required]
-        configs = self._client.describe_configs(resources, config_filter="all")["topic"] if resources else {}
-        problems: list[str] = []
-        for name, topic in existing.items():
-            config = {setting: each["value"] for setting, each in configs.get(name, {}).items()}
-            problems += faults(name, layouts[name], topic.partitions, config)
+        configs = self._configs([name for name in existing if layouts[name].required])
+        problems = [
+            fault
+            for name, topic in existing.items()
+            for fault in faults(name, layouts[name], topic.partitions, configs.get(name, {}))
+        ]
         if problems:
             raise BrokerError("the topic " + " The topic ".join(problems))
         return topics
+
+    def warn_of_compaction(self, inputs: Iterable[str]) -> None:
+        """Not refused: the topic may be another team's, and keyed by event id."""
+        with suppress(errors.TopicAuthorizationFailedError):
+            for name, config in self._configs(list(inputs)).items():
+                if "compact" in config.get("cleanup.policy", ""):
+                    log.warning(
+                        "%s is compacted, so events that share a key may go before they are read", name
+                    )
 
     def starts(self, partitions: Iterable[Partition]) -> dict[Partition, int]:
         return self._offsets(partitions, OffsetSpec.EARLIEST, IsolationLevel.READ_UNCOMMITTED)
@@ -90,6 +99,11 @@ class Admin:
 
     def delete_before(self, topic: str, offset: int) -> None:
         self._client.delete_records({TopicPartition(topic, 0): offset})
+
+    def _configs(self, names: list[str]) -> dict[str, dict[str, str]]:
+        resources = [ConfigResource("TOPIC", name) for name in names]
+        found = self._client.describe_configs(resources, config_filter="all")["topic"] if names else {}
+        return {name: {key: each["value"] for key, each in config.items()} for name, config in found.items()}
 
     def _offsets(
         self, partitions: Iterable[Partition], which: OffsetSpec, isolation: IsolationLevel

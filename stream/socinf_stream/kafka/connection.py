@@ -5,16 +5,19 @@ import logging
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterable, Mapping
 from contextlib import asynccontextmanager, closing
-from typing import Any
+from typing import Any, TypeVar
 
 import aiokafka.errors
 import kafka.errors
+import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from .admin import Admin
 from .cluster import MAX_MESSAGE_BYTES, BrokerError, Cluster
+
+T = TypeVar("T")
 
 KAFKA_ERRORS = (aiokafka.errors.KafkaError, kafka.errors.KafkaError)
 FETCH_BYTES = 4 * 2**20
@@ -35,7 +38,6 @@ class Connection:
             transactional_id=fence and self.cluster.topic(fence),
             transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
             enable_idempotence=True,
-            compression_type="lz4",
             max_batch_size=2**19,
             max_request_size=MAX_MESSAGE_BYTES,
             retry_backoff_ms=50,
@@ -138,6 +140,15 @@ async def first_of(*jobs: Awaitable[Any]) -> None:
     for outcome in outcomes:
         if isinstance(outcome, Exception):
             raise outcome
+
+
+def decode(topic: str, value: bytes, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(value, type=kind)
+    except msgspec.DecodeError as error:
+        raise BrokerError(
+            f"{topic} holds a message that socinf did not write ({error}). Delete the topic, or change --app."
+        ) from None
 
 
 def is_refusal(error: BaseException) -> bool:

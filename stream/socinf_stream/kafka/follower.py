@@ -2,14 +2,12 @@
 
 import asyncio
 
-import msgspec
-
 from socinf_incremental.messages import RankingMessage
 from socinf_incremental.monitor.records import Alert
 
 from ..service.board import Board
 from ..service.tick import Status, Tick
-from .connection import KAFKA_ERRORS, Connection, is_refusal
+from .connection import KAFKA_ERRORS, Connection, decode, is_refusal
 
 
 class Follower:
@@ -52,9 +50,9 @@ class Follower:
         elif value is None or key not in self._shards:
             return
         elif topic == alerts:
-            self._alerts.setdefault(key, []).append(msgspec.json.decode(value, type=Alert))
+            self._alerts.setdefault(key, []).append(decode(topic, value, Alert))
         else:
-            self._waiting[key] = status = msgspec.json.decode(value, type=Status)
+            self._waiting[key] = status = decode(topic, value, Status)
             if status.changed:
                 self._last_sent[key] = status.sequence
 
@@ -67,7 +65,7 @@ class Follower:
         for key in status.keys:
             if (value := self._rankings.get(key)) is None:
                 return False
-            messages[key] = msgspec.json.decode(value, type=RankingMessage)
+            messages[key] = decode(self._topics[0], value, RankingMessage)
             if not self._last_sent.get(status.shard, 0) <= messages[key].sequence <= status.sequence:
                 return False
         shown = self._board.snapshot.rankings

@@ -12,7 +12,7 @@ from socinf_incremental.store.compatibility import ingest_settings
 from socinf_incremental.times import FOREVER
 
 from .cluster import Cluster
-from .connection import Connection, send
+from .connection import Connection, decode, send
 
 T = TypeVar("T")
 
@@ -26,8 +26,9 @@ class History(Struct, frozen=True):
 
 
 async def read_note(connection: Connection, name: str, kind: type[T]) -> T | None:
-    value = (await connection.newest(connection.cluster.topic("notes"))).get(name.encode())
-    return None if value is None else msgspec.json.decode(value, type=kind)
+    topic = connection.cluster.topic("notes")
+    value = (await connection.newest(topic)).get(name.encode())
+    return None if value is None else decode(topic, value, kind)
 
 
 def note_message(cluster: Cluster, name: str, value: object) -> tuple[str, bytes, bytes]:

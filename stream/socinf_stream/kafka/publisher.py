@@ -4,7 +4,7 @@ import msgspec
 from aiokafka import AIOKafkaProducer, TopicPartition
 
 from ..service.tick import UNSHARDED, Status, Tick
-from .connection import Connection, commit
+from .connection import Connection, commit, decode
 
 _encode = msgspec.json.encode
 
@@ -16,8 +16,8 @@ class Publisher:
 
     async def resume(self) -> int:
         """The highest sequence published so far by any shard, so that --shards can be turned on and off."""
-        newest = await self._connection.newest(self._connection.cluster.topic("status"))
-        statuses = [msgspec.json.decode(value, type=Status) for value in newest.values()]
+        topic = self._connection.cluster.topic("status")
+        statuses = [decode(topic, value, Status) for value in (await self._connection.newest(topic)).values()]
         self._inherited = {
             key for status in statuses for key in status.keys if self._shard in (UNSHARDED, owner(key))
         }

@@ -6,7 +6,6 @@ import time
 from collections.abc import Mapping
 from contextlib import aclosing
 from pathlib import Path
-from typing import Any
 
 from aiokafka import ConsumerRecord
 
@@ -46,6 +45,8 @@ class Shard:
         self._topic = connection.cluster.topic("batches")
         self._closed = asyncio.Event()
         self._position: int | None = None  # in the batches topic, of what has been submitted
+        self._sending: asyncio.Task[None] | None = None
+        self._ending = False
         self._events = self._offsets = 1  # read so far: their ratio turns a lag in offsets into events
 
     def close(self) -> None:
@@ -55,11 +56,9 @@ class Shard:
         await first_of(self._closed.wait(), self._score())
 
     async def _score(self) -> None:
-        self._events_loop = asyncio.get_running_loop()
+        self._event_loop = asyncio.get_running_loop()
         async with self._connection.producer(f"publish.{self._name}") as producer:
             self._publisher = Publisher(self._connection, producer, self._name)
-            self._sending: set[asyncio.Task[Any]] = set()
-            self._ending = False
             self._loop = self._service.start_loop(
                 self._settings, self._state, self._publish, shard=self._name, lag=self._lag, held=True
             )
@@ -74,8 +73,8 @@ class Shard:
         finished.add_done_callback(lambda done: done.exception())  # the service reports it
         await asyncio.wait([finished], timeout=5)
         self._ending = True
-        for task in self._sending:
-            task.cancel()
+        if self._sending:
+            self._sending.cancel()
         await asyncio.wait([finished])
 
     async def _feed(self) -> None:
@@ -171,11 +170,10 @@ class Shard:
 
     def _publish(self, tick: Tick) -> None:
         """On the scoring thread, after step 4 of the commit: the tick's sequence is on disk."""
-        asyncio.run_coroutine_threadsafe(self._send(tick), self._events_loop).result()
+        asyncio.run_coroutine_threadsafe(self._send(tick), self._event_loop).result()
 
     async def _send(self, tick: Tick) -> None:
-        task = asyncio.create_task(self._publisher.publish(tick, self._position or 0))
-        self._sending = {task}
+        self._sending = task = asyncio.create_task(self._publisher.publish(tick, self._position or 0))
         if self._ending:
             task.cancel()
         await asyncio.wait([task])

@@ -1,6 +1,7 @@
 """Keeps the internal topics as small as a rebuild allows, going by the events' time and not the clock's."""
 
 import asyncio
+import logging
 from contextlib import aclosing
 
 from socinf_incremental.events.batch import Batch
@@ -10,18 +11,23 @@ from socinf_incremental.times import ALWAYS, to_ms
 
 from ..service.tick import Status
 from . import lasting
-from .connection import Connection
+from .connection import KAFKA_ERRORS, Connection
 from .notes import History, internal_topic_ids, write_note
+
+log = logging.getLogger(__name__)
 
 PERIOD_SECONDS = 6 * 3600.0
 
 
 async def tidy(connection: Connection, status: Status, window_ms: int, scored_up_to: int) -> None:
     window_start = to_ms(status.as_of) - window_ms if status.as_of else ALWAYS
-    if status.window_full:
-        await _trim_batches(connection, window_start, window_ms, scored_up_to)
-    # A post may come a window after its delete, and then stays for another.
-    await lasting.sweep(connection, spent_before=window_start - window_ms - CLOCK_SLACK)
+    try:
+        if status.window_full:
+            await _trim_batches(connection, window_start, window_ms, scored_up_to)
+        # A post may come a window after its delete, and then stays for another.
+        await lasting.sweep(connection, spent_before=window_start - window_ms - CLOCK_SLACK)
+    except KAFKA_ERRORS as error:
+        log.warning("could not trim the internal topics, and will try again in six hours: %s", error)
 
 
 async def _trim_batches(connection: Connection, window_start: int, window_ms: int, scored_up_to: int) -> None:

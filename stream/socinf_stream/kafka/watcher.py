@@ -2,16 +2,14 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import aclosing
-
-import msgspec
 
 from socinf_incremental.keys import MAIN_RANKINGS
 from socinf_incremental.messages import RankingMessage
 
 from .cluster import BrokerError, Cluster
-from .connection import connect
+from .connection import connect, decode
 
 Show = Callable[[list[RankingMessage]], object]
 
@@ -28,7 +26,9 @@ async def watch(cluster: Cluster, show: Show, notify: Callable[[str], object], *
                 await asyncio.sleep(1)
         end = connection.admin.ends([(topic, 0)], stable=True)[topic, 0]
         if newest := await connection.newest(topic, end):
-            show(sorted(_decode(topic, newest.values()), key=_usual_order))
+            show(
+                sorted((decode(topic, value, RankingMessage) for value in newest.values()), key=_usual_order)
+            )
         else:
             notify("No ranking has been published yet.")
         if once:
@@ -36,18 +36,11 @@ async def watch(cluster: Cluster, show: Show, notify: Callable[[str], object], *
         ticks: dict[int, list[RankingMessage]] = defaultdict(list)
         async with aclosing(connection.read(topic, end)) as fetches:
             async for records, _ in fetches:
-                for message in _decode(topic, (record.value for record in records if record.value)):
+                for message in (decode(topic, each.value, RankingMessage) for each in records if each.value):
                     ticks[message.sequence].append(message)
                 # A tick can span fetches, so it is shown once the topic pauses or the next has begun.
                 while len(ticks) > bool(records):
                     show(ticks.pop(next(iter(ticks))))
-
-
-def _decode(topic: str, values: Iterable[bytes]) -> list[RankingMessage]:
-    try:
-        return [msgspec.json.decode(value, type=RankingMessage) for value in values]
-    except msgspec.DecodeError as error:
-        raise BrokerError(f"{topic} holds a message that is not a ranking ({error}). Check --app.") from None
 
 
 def _usual_order(message: RankingMessage) -> tuple[bool, int, str, int]:

@@ -67,7 +67,8 @@ def serve(
             topics = await asyncio.to_thread(
                 connection.admin.ensure, layouts | dict.fromkeys(cluster.inputs, INPUT)
             )
-            await notes.agree(connection, settings)
+            await asyncio.to_thread(connection.admin.warn_of_compaction, cluster.inputs)
+            await first_of(asyncio.wrap_future(service.stopping), notes.agree(connection, settings))
             backlog = Backlog(connection, topics)
             await Worker(
                 connection, backlog, service, settings, decoder, state, shards, session_timeout
@@ -130,7 +131,9 @@ class Worker:
         cluster = self._connection.cluster
         # A static member: restarted in time, it gets its work back with no rebalance and no rebuild.
         identity = (socket.gethostname(), str(self._state.resolve()), self._state.stat().st_ino)
-        digest = hashlib.sha256(repr((identity, cluster.inputs, shard_topic)).encode()).hexdigest()
+        # If the topics have changed since, its old assignment would be wrong, so it joins as a new member.
+        topics = shard_topic, [self._backlog.topics[name] for name in cluster.inputs]
+        digest = hashlib.sha256(repr((identity, topics)).encode()).hexdigest()
         options = cluster.client_options | {
             "group_instance_id": f"{cluster.app}-{digest[:16]}",
             "session_timeout_ms": int(session_timeout * 1000),
