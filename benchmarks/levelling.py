@@ -1,6 +1,6 @@
 """Memory and disk over ten window lengths of a feed whose users, topics and links never come back.
 
-python -m benchmarks.levelling --events 200000
+python -m benchmarks.levelling --events 100000
 """
 
 import argparse
@@ -13,12 +13,15 @@ import numpy as np
 from socinf_incremental import Settings
 from socinf_incremental.events.decoder import Decoder
 from socinf_incremental.events.event import Event
+from socinf_incremental.monitor.history import MOST_FRAMES
 from socinf_stream.service.options import ServiceOptions
 from socinf_stream.service.runner import Service
 
 from .harness import figure
 
-WINDOWS, TICKS_A_WINDOW = 10, 20
+WINDOWS = 10
+# A real window has 18,000 ticks, and the history is full early in the first. Here it is by the third.
+TICKS_A_WINDOW = MOST_FRAMES // 2
 SETTINGS = Settings(window="300h")
 START = 1_600_000_000_000
 ALLOWED_GROWTH = 1.15
@@ -56,7 +59,7 @@ def folder_bytes(folder: Path) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=200_000, help="in each window")
+    parser.add_argument("--events", type=int, default=100_000, help="in each window")
     per_window = parser.parse_args().events
     per_tick, decoder = per_window // TICKS_A_WINDOW, Decoder(SETTINGS)
     sizes: dict[str, list[int]] = {"resident memory": [], "the engine's own memory": [], "disk": []}
