@@ -7,9 +7,9 @@ from aiokafka.errors import ProducerFenced
 
 from socinf_incremental import Scorer
 from socinf_incremental.monitor.records import Alert
-from socinf_stream.kafka.connection import first_of
 from socinf_stream.kafka.follower import Follower
 from socinf_stream.kafka.publisher import Publisher
+from socinf_stream.kafka.tasks import first_of
 from socinf_stream.kafka.topics import LAYOUTS
 from socinf_stream.service.board import Board
 from socinf_stream.service.loop import ScoringLoop

@@ -56,6 +56,12 @@ def test_three_workers_share_the_work_and_survive_one_another(app, tmp_path):
     for worker in workers:
         worker.terminate()
 
+    # Without --shards, one worker rebuilds everything and carries each key's sequence on.
+    whole = app.serve()
+    app.settle(records=len(events))
+    app.assert_promise_kept(events, Settings())
+    whole.terminate()
+
 
 def test_a_paused_worker_is_fenced(app):
     events = chatter(3000)

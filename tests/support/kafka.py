@@ -17,7 +17,8 @@ from aiokafka import AIOKafkaProducer
 from kafka import KafkaAdminClient
 
 from socinf_stream.kafka.cluster import BrokerError, Cluster
-from socinf_stream.kafka.connection import KAFKA_ERRORS, connect
+from socinf_stream.kafka.connection import connect
+from socinf_stream.kafka.failures import KAFKA_ERRORS
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 120  # seconds: a first run compiles the kernels

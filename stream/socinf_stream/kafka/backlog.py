@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable
 
 from .admin import Partition, Topic
-from .connection import KAFKA_ERRORS, Connection, is_refusal
+from .connection import Connection
+from .failures import KAFKA_ERRORS, is_refusal
 from .topics import LAYOUTS
 
 log = logging.getLogger(__name__)

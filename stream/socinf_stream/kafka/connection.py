@@ -2,27 +2,18 @@
 
 import asyncio
 import logging
-import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager, closing
-from typing import Any, TypeVar
+from typing import Any
 
-import aiokafka.errors
-import kafka.errors
-import msgspec
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
-from aiokafka.conn import collect_hosts, create_conn
-from aiokafka.protocol.metadata import MetadataRequest
 
 from .admin import Admin
-from .cluster import MAX_MESSAGE_BYTES, BrokerError, Cluster
+from .cluster import MAX_MESSAGE_BYTES, Cluster
+from .failures import KAFKA_ERRORS, explain, greet, hush_echoes
+from .tasks import close_soon
 
-T = TypeVar("T")
-
-KAFKA_ERRORS = (aiokafka.errors.KafkaError, kafka.errors.KafkaError)
 FETCH_BYTES = 4 * 2**20
-CONNECT_SECONDS = 5
-CLOSE_SECONDS = 2
 TRANSACTION_SECONDS = 30  # the longest that a dead worker with no successor can hold up readers
 
 
@@ -98,7 +89,8 @@ async def connect(cluster: Cluster) -> AsyncIterator[Connection]:
     for library in ("aiokafka", "kafka", "faust", "mode", f"{__package__}.hooks"):
         # They log every retry, and at debug level the SASL exchange. What matters is reported by us.
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
-    await _greet(cluster)
+    hush_echoes()
+    await greet(cluster)
     try:
         with closing(await asyncio.to_thread(Admin, cluster)) as admin:
             yield Connection(cluster, admin)
@@ -126,80 +118,3 @@ async def commit(
     if offsets:
         await producer.send_offsets_to_transaction(offsets, group)
     await producer.commit_transaction()
-
-
-async def first_of(*jobs: Awaitable[Any]) -> None:
-    """Run the jobs until one ends or fails, then cancel the others and wait while they clean up."""
-    tasks = [asyncio.ensure_future(job) for job in jobs]
-    try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
-    for outcome in outcomes:
-        if isinstance(outcome, Exception):
-            raise outcome
-
-
-def decode(topic: str, value: bytes, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(value, type=kind)
-    except msgspec.DecodeError as error:
-        raise BrokerError(
-            f"{topic} holds a message that socinf did not write ({error}). Delete the topic, or change --app."
-        ) from None
-
-
-def is_refusal(error: BaseException) -> bool:
-    """Whether Kafka has answered no, so that trying again is pointless."""
-    name = type(error).__name__
-    return any(word in name for word in ("Authorization", "SessionTimeout", "TooLarge", "Incompatible"))
-
-
-def explain(cluster: Cluster, error: BaseException) -> BrokerError:
-    advice = (
-        "docs/kafka.md lists the rights and limits that socinf needs."
-        if is_refusal(error)
-        else "Check that it is running, and that the addresses which it advertises can be reached from here."
-    )
-    return BrokerError(f"Kafka at {cluster} failed: {str(error).rstrip('.')}. {advice}")
-
-
-async def _greet(cluster: Cluster) -> None:
-    """The clients retry in silence for ever. One bare connection says at once what is wrong."""
-    options = {name: value for name, value in cluster.client_options.items() if name != "bootstrap_servers"}
-    for host, port, _ in collect_hosts(list(cluster.brokers)):
-        try:
-            async with asyncio.timeout(CONNECT_SECONDS):
-                link = await create_conn(host, port, **options)
-                try:
-                    await link.send(MetadataRequest([]))
-                finally:
-                    link.close()
-            return
-        except (OSError, EOFError, aiokafka.errors.KafkaError) as error:
-            failure = error
-    raise BrokerError(f"can't reach Kafka at {cluster}: {_diagnose(failure)}")
-
-
-def _diagnose(error: Exception) -> str:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message}). Check --tls-ca and the host name."
-    if isinstance(
-        error, aiokafka.errors.UnsupportedSaslMechanismError | aiokafka.errors.IllegalSaslStateError
-    ):
-        return "it does not offer that way to log in. Check --sasl-mechanism."
-    if "Authentication" in type(error).__name__:
-        return "it refused the login. Check --sasl-user and the password."
-    if isinstance(error, ConnectionResetError | ssl.SSLError | EOFError | aiokafka.errors.KafkaError):
-        return "it hung up. Check that --tls and the --sasl flags match that listener."
-    return "nothing answers there. Check --broker, and that Kafka is running."
-
-
-async def close_soon(stopping: Awaitable[Any]) -> None:
-    """With the broker down, a client would wait for ever to say goodbye."""
-    task = asyncio.ensure_future(stopping)
-    task.add_done_callback(lambda done: done.cancelled() or done.exception())
-    await asyncio.wait([task], timeout=CLOSE_SECONDS)
-    task.cancel()

@@ -7,7 +7,8 @@ from socinf_incremental.monitor.records import Alert
 
 from ..service.board import Board
 from ..service.tick import Status, Tick
-from .connection import KAFKA_ERRORS, Connection, decode, is_refusal
+from .connection import Connection
+from .failures import KAFKA_ERRORS, decode, is_refusal
 
 
 class Follower:

@@ -18,6 +18,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage
 
 from .connection import FETCH_BYTES
+from .failures import hush_echoes
 
 _OFFSET, _VALUE = attrgetter("offset"), attrgetter("value")
 
@@ -110,6 +111,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
         )
 
     async def on_start(self) -> None:
+        hush_echoes()
         await super().on_start()
         self._ensure_consumer()._fetcher._records = _UnopenedResults()
 

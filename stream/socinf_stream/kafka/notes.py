@@ -12,7 +12,8 @@ from socinf_incremental.store.compatibility import ingest_settings
 from socinf_incremental.times import FOREVER
 
 from .cluster import Cluster
-from .connection import Connection, decode, send
+from .connection import Connection, send
+from .failures import decode
 
 T = TypeVar("T")
 

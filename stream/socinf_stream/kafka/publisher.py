@@ -4,7 +4,8 @@ import msgspec
 from aiokafka import AIOKafkaProducer, TopicPartition
 
 from ..service.tick import UNSHARDED, Status, Tick
-from .connection import Connection, commit, decode
+from .connection import Connection, commit
+from .failures import decode
 
 _encode = msgspec.json.encode
 

@@ -18,10 +18,12 @@ from ..service.tick import UNSHARDED, Tick
 from . import lasting, upkeep
 from .backlog import Backlog
 from .cluster import BrokerError
-from .connection import KAFKA_ERRORS, Connection, explain, first_of, is_refusal
+from .connection import Connection
 from .conversion import GAP
+from .failures import KAFKA_ERRORS, explain, is_refusal
 from .notes import History, internal_topic_ids, read_note
 from .publisher import Publisher
+from .tasks import first_of
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,8 @@ from socinf_incremental.times import ALWAYS, to_ms
 
 from ..service.tick import Status
 from . import lasting
-from .connection import KAFKA_ERRORS, Connection
+from .connection import Connection
+from .failures import KAFKA_ERRORS
 from .notes import History, internal_topic_ids, write_note
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,8 @@ from socinf_incremental.keys import MAIN_RANKINGS
 from socinf_incremental.messages import RankingMessage
 
 from .cluster import BrokerError, Cluster
-from .connection import connect, decode
+from .connection import connect
+from .failures import decode
 
 Show = Callable[[list[RankingMessage]], object]
 

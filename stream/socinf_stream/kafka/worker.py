@@ -29,14 +29,16 @@ from ..service.tick import UNSHARDED
 from . import notes
 from .backlog import Backlog
 from .cluster import MAX_RECORD_BYTES, BrokerError, Cluster
-from .connection import KAFKA_ERRORS, Connection, close_soon, connect, explain, first_of, is_refusal
+from .connection import Connection, connect
 from .conversion import convert
+from .failures import KAFKA_ERRORS, explain, is_refusal
 from .follower import Follower
 from .hooks import BatchingApp, Fetched
 from .ingest import Lane
 from .publisher import owner
 from .shard import Shard
 from .stages import Stages
+from .tasks import close_soon, first_of
 from .topics import INPUT, LAYOUTS
 
 log = logging.getLogger(__name__)
@@ -147,7 +149,7 @@ class Worker:
         self._shard_topic = app.topic(shard_topic, acks=False)  # Faust holds it weakly
         app.topics.add(self._shard_topic)
         app.on_partitions_revoked.connect(self._on_revoked)
-        app.on_partitions_assigned.connect(self._on_assigned)
+        app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
         return app
 
     async def _run_app(self) -> None:
@@ -171,7 +173,7 @@ class Worker:
     async def _on_revoked(self, *_: Any, **__: Any) -> None:
         self._lanes.close(*self._lanes.running)
 
-    async def _on_assigned(self, app: Any, assigned: Any, *_: Any, **__: Any) -> None:
+    async def _on_assigned(self, app: BatchingApp, assigned: set[TP], **_: Any) -> None:
         if self._service.stopping.done():
             return
         inputs = sorted(tp for tp in assigned if tp.topic in self._connection.cluster.inputs)
