@@ -84,7 +84,7 @@ def backtest(
         before = Contents(feed.scorer.engine.window)
         if np.count_nonzero(before.is_retweet) < min_retweets:
             continue
-        users, scores = before.active_users(), {}
+        users, scores = np.flatnonzero(before.is_active()), {}
         for key in keys:
             ranking = feed.scorer.ranking(key)
             scores[key] = np.bincount(ranking.slots, ranking.values, before.user_count)[users]

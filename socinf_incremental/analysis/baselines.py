@@ -37,13 +37,13 @@ def _retweet_graph(engine: Engine) -> RetweetGraph:
 
 
 def _pagerank(engine: Engine) -> Solution:
-    settings = engine.settings
+    settings, workspace = engine.settings, engine.workspaces[0]
     if settings.ip.graph == "comention":
         from .comention import comention_graph
 
         graph = comention_graph(Contents(engine.window), settings.ip.min_items)
-        return pagerank(graph, 0, settings.tolerance / 2)
-    return pagerank(_retweet_graph(engine).graph, settings.ip.min_items, settings.tolerance)
+        return pagerank(graph, 0, settings.tolerance / 2, workspace)
+    return pagerank(_retweet_graph(engine).graph, settings.ip.min_items, settings.tolerance, workspace)
 
 
 def _retweets(_: Engine, contents: Contents) -> Counted:
@@ -69,9 +69,9 @@ def _followers(engine: Engine, contents: Contents) -> Counted:
     counts = np.bincount(followed, minlength=contents.user_count)
     known = counts > 0
     known[followers] = True
-    tables, present = engine.window.tables, np.union1d(np.flatnonzero(known), contents.active_users())
-    found = tables.profiles.table.find_all(tables.users.table.records["key"][present])
-    reported, when = (tables.profiles.table.records[name][found] for name in ("followers", "counted_at"))
+    profiles, present = engine.window.tables.profiles.table, np.flatnonzero(known | contents.is_active())
+    found = profiles.find_all(contents.user_keys[present])
+    reported, when = (profiles.records[name][found] for name in ("followers", "counted_at"))
     usable = (found != NONE) & (reported >= 0) & ((when > engine.window.clock.horizon) | (when == ALWAYS))
     counts[present[usable]], known[present[usable]] = reported[usable], True
     return counts, known, len(followed)

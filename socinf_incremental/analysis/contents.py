@@ -40,11 +40,11 @@ class Contents:
         wanted = (self.rows["kind"] == FOLLOW) & (self.rows["target"] != NONE)
         return self.rows["user"][wanted], self.rows["target"][wanted]
 
-    def active_users(self) -> np.ndarray:
-        """The authors and targets of posts."""
+    def is_active(self) -> np.ndarray:
+        """Which users are the author or target of a post."""
         is_post, active = self.rows["kind"] <= COMMENT, np.zeros(self.user_count + 1, bool)
         active[self.rows["user"][is_post]] = active[self.rows["target"][is_post]] = True  # NONE is the spare
-        return np.flatnonzero(active[:-1])
+        return active[:-1]
 
     def received(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Each user's retweets by others, or the sum of those rows' weights."""

@@ -8,7 +8,11 @@ CONFIDENCE = 0.95
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """From 1 for the lowest. Equal values share the mean of their ranks."""
-    return pl.Series(values).rank().to_numpy()
+    others = np.flatnonzero(values)  # most users score 0, and those need no sorting
+    zeros, chosen = len(values) - len(others), values[others]
+    result = np.full(len(values), np.count_nonzero(chosen < 0) + (zeros + 1) / 2)
+    result[others] = pl.Series(chosen).rank().to_numpy() + zeros * (chosen > 0)
+    return result
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float | None:
