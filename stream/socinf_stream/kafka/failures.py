@@ -37,7 +37,8 @@ def hush_echoes() -> None:
     """aiokafka copies an error to futures that nobody awaits, and asyncio would print each traceback."""
 
     def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        if not isinstance(context.get("exception"), KAFKA_ERRORS):
+        given_up = context["message"].startswith("Unclosed AIOKafka")  # see close_soon
+        if not (given_up or isinstance(context.get("exception"), KAFKA_ERRORS)):
             loop.default_exception_handler(context)
 
     asyncio.get_running_loop().set_exception_handler(handle)

@@ -115,6 +115,12 @@ class _Thread(driver.AIOKafkaConsumerThread):
         await super().on_start()
         self._ensure_consumer()._fetcher._records = _UnopenedResults()
 
+    async def on_thread_stop(self) -> None:
+        try:
+            await super().on_thread_stop()
+        except asyncio.CancelledError:  # aiokafka lets out that of a fetch which was waiting to retry
+            await self._ensure_consumer()._client.close()
+
     async def _fetch_records(self, consumer: Any, active_partitions: Any, **_: Any) -> Any:  # type: ignore[override]
         assigned, assignment = consumer.assignment(), consumer._subscription.subscription.assignment
         # During a rebalance Faust drops events.
