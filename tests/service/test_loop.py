@@ -120,7 +120,7 @@ def test_unsent_alerts_outlive_a_restart_but_not_an_erasure(start_service, decod
     ]
     outlet.error = PublishError("the broker is away")
     loop = service.start_loop(DAY, tmp_path, outlet)
-    loop.call(lambda scorer: setattr(loop.monitor, "observe", lambda rankings: alerts))
+    loop.call(lambda scorer: setattr(loop.monitor, "observe", lambda *_, **__: alerts))
     loop.tick()
     loop.stop().result()
 
@@ -210,6 +210,14 @@ def test_caught_up_means_less_than_a_ticks_worth_waits(start_service, decode):
     assert tick(100, 30).status.caught_up
     assert not tick(100, 500).status.caught_up
     assert tick(0, 0).messages["ip.influence"].caught_up  # nothing else changed, but consumers must hear
+
+
+def test_a_gap_in_a_silent_feed_is_published(start_service, decode):
+    loop = start_service().start_loop(Settings(window="10m"))
+    loop.submit(decode(chatter(200)))
+    assert loop.tick().result().messages["ip.influence"].window_full
+    loop.call(lambda scorer: scorer.mark_gap())
+    assert not loop.tick().result().messages["ip.influence"].window_full
 
 
 def test_the_board_drops_stale_ticks_and_tells_subscribers_of_the_rest(start_service, decode):

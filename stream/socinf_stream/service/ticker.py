@@ -40,7 +40,7 @@ class Ticker:
         rankings = self._scorer.refresh(at, caught_up=self._caught_up(lag))
         refreshed = time.perf_counter()
         alerts = self._observe(rankings)
-        send = rankings.changed or self._outbox.behind or not before or before.caught_up != rankings.caught_up
+        send = self._has_news(before, rankings)
         messages = {key: ranking.message() for key, ranking in rankings.items()} if send else {}
         if self._handles and send:
             messages = dict(zip(messages, self._handles.fill(messages.values()), strict=True))
@@ -51,7 +51,7 @@ class Ticker:
     def make_unpublished(self) -> None:
         """While publishing is held back, old posts must still expire and erased accounts still go."""
         self._outbox.behind = True
-        self._observe(self._scorer.refresh(caught_up=False))
+        self._observe(self._scorer.refresh(caught_up=False), published=False)
 
     def send(self, tick: Tick) -> bool:
         try:
@@ -62,10 +62,17 @@ class Ticker:
         self._outbox.delivered(tick.status.keys)
         return True
 
-    def _observe(self, rankings: Rankings) -> list[Alert]:
+    def _has_news(self, before: Rankings | None, rankings: Rankings) -> bool:
+        """Besides the scores, a message holds two flags and the handles, which can change on their own."""
+        if rankings.changed or self._outbox.behind or before is None:
+            return True
+        flags_changed = (before.caught_up, before.window_full) != (rankings.caught_up, rankings.window_full)
+        return flags_changed or bool(self._handles and self._handles.has_news)
+
+    def _observe(self, rankings: Rankings, published: bool = True) -> list[Alert]:
         if self._handles and rankings.erasures:
             self._handles.drop(lambda user: self._scorer.erased_until(user) is not None)
-        return self.monitor.observe(rankings)
+        return self.monitor.observe(rankings, published=published)
 
     def _caught_up(self, lag: int | None) -> bool:
         """Whether the backlog is under what both arrived and was scored since the last tick."""
