@@ -22,7 +22,7 @@ class Person(NamedTuple):
 
 def identify(scorer: Scorer, text: str | int) -> Person:
     """An id wins over a handle without its `@`. Of several users with one handle, the last to use it."""
-    tables, text = scorer.engine.window.tables, str(text)
+    tables, text = scorer.engine.window.tables, str(text).encode(errors="replace").decode()
     slots = tables.users.table.find_all(np.array([hash_text(text)]))
     if slots[0] == NONE:
         named = _matching(tables.profiles, text.removeprefix("@"), whole=True)

@@ -79,7 +79,7 @@ class History:
 
     def listings(self, rankings: Rankings) -> dict[str, Listing]:
         """A topic that was not solved again keeps its listing."""
-        known, self._listed = {} if rankings.erasures else self._listed, {}
+        known, self._listed = self._listed, {}
         for key, ranking in rankings.items():
             if key in known and known[key][0] is ranking.values:
                 self._listed[key] = known[key]
@@ -117,7 +117,7 @@ class History:
 
     def purge(self) -> bool:
         """Take out of each frame those who were erased after it was made. Returns whether there were any."""
-        purged = self._careers.purge()
+        purged, self._listed = self._careers.purge(), {}
         for place, frame in enumerate(self.frames):
             everyone = np.frombuffer(frame.everyone, "<i8")
             until = self._erased_until(everyone)

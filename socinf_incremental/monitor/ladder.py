@@ -1,12 +1,12 @@
 """Ranks that hold however the solver's error falls."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..analysis.places import count_above
 from ..rankings import Ranking
 from .frames import Listing
-
-_SORT_FROM = 12  # scores to place; for fewer, a pass for each is quicker
 
 
 class Ladder:
@@ -18,10 +18,12 @@ class Ladder:
         norm = ranking.users if ranking.ranking == "ur.influence" else 1
         self.margin = 2 * ranking.moment.settings.tolerance * norm
 
+    @cached_property
     def best_ranks(self) -> np.ndarray:
         """Of the listed users."""
         return 1 + np.searchsorted(-self.listing.values, -self.listing.values - self.margin)
 
+    @cached_property
     def worst_ranks(self) -> np.ndarray:
         """Of the listed users. One who can't be told from the end of the list may be anywhere below it."""
         values = self.listing.values
@@ -33,8 +35,6 @@ class Ladder:
     def spans(self, scores: np.ndarray) -> list[list[int]]:
         """For each of any scores: its best rank, its rank and its worst rank."""
         values, bars = self.ranking.values, scores[:, None] + np.array([self.margin, 0, -self.margin])
-        if len(scores) < _SORT_FROM:
-            above = np.array([count_above(values, bar, bar)[0] for bar in bars.flat], int).reshape(-1, 3)
-        else:
-            above = len(values) - np.searchsorted(np.sort(values), bars, "right")
+        higher = np.sort(values[values > bars.min()]) if len(scores) else scores
+        above = len(higher) - np.searchsorted(higher, bars, "right")
         return (above + np.array([1, 1, 0])).tolist()

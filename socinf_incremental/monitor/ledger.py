@@ -54,9 +54,12 @@ class Ledger:
         self.now = ALWAYS if rankings.as_of is None else rankings.as_of
         self.memory.raised = self.recent(self.memory.raised)
 
-    def recent(self, times: dict[Any, int]) -> dict[Any, int]:
-        """Those within the cooldown."""
-        return {each: time for each, time in times.items() if self.now - time < self.cooldown}
+    def recent(self, times: dict[Any, int], or_latest: bool = False) -> dict[Any, int]:
+        """Those within the cooldown and, since ticks can be further apart than that, perhaps the latest."""
+        latest = max(times.values(), default=None) if or_latest else None
+        return {
+            each: time for each, time in times.items() if self.now - time < self.cooldown or time == latest
+        }
 
     def claim(self, kind: AlertKind, key: str, subject: object) -> bool:
         """Start the cooldown of this alert. False if it is still running."""

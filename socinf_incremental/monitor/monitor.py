@@ -6,7 +6,7 @@ import numpy as np
 
 from ..rankings import Rankings
 from ..scorer import Scorer
-from ..times import ALWAYS, parse_duration
+from ..times import parse_duration
 from . import moves
 from .frames import Frame, Listing
 from .history import History
@@ -32,6 +32,7 @@ class Monitor:
         self._period = parse_duration(self._settings.period)
         self._ledger, self._watchlist = Ledger(scorer), Watchlist(scorer)
         self._rings: dict[str, tuple[np.ndarray, list[Ring]]] = {}
+        self._is_behind = True  # whether the scores have changed since they were last recorded
         self._purge()  # `exclude` may have grown
 
     @property
@@ -43,22 +44,24 @@ class Monitor:
         """The recent ones, newest first."""
         return self._ledger.alerts()
 
-    def observe(self, rankings: Rankings) -> list[Alert]:
-        """Returns this tick's alerts."""
+    def observe(self, rankings: Rankings, *, published: bool = True) -> list[Alert]:
+        """Returns this tick's alerts. Of a tick that is not published, only the erasures count."""
         ledger, memory = self._ledger, self._ledger.memory
         if rankings.erasures:
             self._purge()
-        is_settled = rankings.caught_up and self._has_filled(rankings)
+        is_settled = published and rankings.caught_up and self._has_filled(rankings)
         ledger.begin(rankings)
         if not is_settled:
             memory.armed_at = None
-        if rankings.changed or (is_settled and memory.armed_at is None):
+        self._is_behind |= rankings.changed
+        if published and (self._is_behind or (is_settled and memory.armed_at is None)):
+            self._is_behind = False
             listings = self.history.listings(rankings)
             self.history.record(rankings, listings, self._compare(rankings, listings))
             self._find_rings(rankings)
             if is_settled and memory.armed_at is None:
                 memory.armed_at = ledger.now
-        if rankings.caught_up:
+        if published and rankings.caught_up:
             self._tell_rings()
         ledger.save()
         return ledger.new
@@ -111,12 +114,13 @@ class Monitor:
     def _tell_rings(self) -> None:
         """A ring is told when most of it is new, and so once, in however many rankings it shows."""
         ledger, told = self._ledger, 0
-        known = ledger.memory.ringed
-        latest = max(known.values(), default=ALWAYS)
-        ringed = ledger.recent(known)
+        known, ringed = (
+            ledger.recent(ledger.memory.ringed, or_latest=True),
+            ledger.recent(ledger.memory.ringed),
+        )
         for ring in self.rings:
             members = hashes(ring.accounts)
-            if 2 * sum(user in ringed or known.get(user) == latest for user in members) < len(members):
+            if 2 * sum(user in ringed or user in known for user in members) < len(members):
                 if (told := told + 1) > MOST_RINGS_PER_TICK:
                     continue  # told at a later tick
                 text = (

@@ -21,22 +21,15 @@ def label(user: str, name: str | None) -> str:
 def new_entries(ledger: Ledger, ladder: Ladder, top: int, then: Frame | None) -> None:
     """To enter again, a leader must spend a cooldown outside twice the top. `then` is None while muted."""
     key, listing = ladder.key, ladder.listing
-    leaders, best = ledger.recent(ledger.memory.leaders.get(key, {})), ladder.best_ranks()
-    # However long the ticks are apart, one who led at the last is no newcomer.
-    before = ledger.memory.leaders.get(key, {})
-    latest = max(before.values(), default=None)
-    leaders |= {user: time for user, time in before.items() if time == latest}
-    worst = None
-    for at in np.flatnonzero((best <= 2 * top) & (listing.values > ladder.margin)).tolist():
+    leaders = ledger.recent(ledger.memory.leaders.get(key, {}), or_latest=True)
+    for at in np.flatnonzero((ladder.best_ranks <= 2 * top) & (listing.values > ladder.margin)).tolist():
         user = int(listing.keys[at])
-        if user not in leaders and then is None:
-            if best[at] > top:
+        if user not in leaders:
+            if at >= top or (then and ladder.worst_ranks[at] > top):
                 continue
-        elif user not in leaders:
-            if at >= top or (worst := ladder.worst_ranks() if worst is None else worst)[at] > top:
-                continue
-            ledger.claim("sharp_rise", key, user)  # one alert is enough
-            _tell(ledger, ladder, "new_entry", at, then, f"entered the top {top} of {key}, at {at + 1}")
+            if then:
+                ledger.claim("sharp_rise", key, user)  # one alert is enough
+                _tell(ledger, ladder, "new_entry", at, then, f"entered the top {top} of {key}, at {at + 1}")
         leaders[user] = ledger.now
     ledger.memory.leaders[key] = leaders
 
@@ -56,7 +49,7 @@ def sharp_rises(ledger: Ledger, ladder: Ladder, factor: float, then: Frame) -> N
         return gained & (listing.values > score_then.clip(0) + ladder.margin)
 
     if rose(np.arange(1, len(was) + 1)).any():
-        risen = np.flatnonzero(rose(ladder.worst_ranks())).tolist()
+        risen = np.flatnonzero(rose(ladder.worst_ranks)).tolist()
         for at in [at for at in risen if ledger.claim("sharp_rise", ladder.key, listing.keys[at])][
             :MOST_PER_TICK
         ]:
@@ -88,7 +81,8 @@ def turned_negative(ledger: Ledger, ladder: Ladder, scorer: Scorer, watched: lis
     tracked |= dict.fromkeys(
         [*listed, *{*others[scores > ladder.margin].tolist()}.intersection(watched)], ledger.now
     )
-    recent = [each for each in tracked.items() if ledger.now - each[1] < scorer.settings.window_ms]
+    horizon = ledger.now - scorer.settings.window_ms
+    recent = [each for each in tracked.items() if each[1] > horizon]
     ledger.memory.positive[key] = dict(
         sorted(recent, key=lambda each: each[1])[-MOST_TRACKED - len(watched) :]
     )

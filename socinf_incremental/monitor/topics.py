@@ -30,8 +30,8 @@ def breakouts(ledger: Ledger, scorer: Scorer, rankings: Rankings, then: Frame) -
         and ledger.claim("topic_breakout", key, "")
     ]
     for ranking in sorted(grown, key=lambda each: -each.edges)[:MOST_PER_TICK]:
-        was = (
+        earlier = (
             f"{before[ranking.key]:,}" if ranking.key in before else f"at most {max(cut, MIN_TOPIC_EDGES):,}"
         )
-        text = f"#{ranking.topic} is breaking out: {ranking.edges:,} links between users, up from {was}."
+        text = f"#{ranking.topic} is breaking out: {ranking.edges:,} links between users, up from {earlier}."
         ledger.tell("topic_breakout", ranking.key, "", text)

@@ -10,11 +10,11 @@ from ..columns.cells import NONE
 from ..columns.hashing import hash_text
 from ..scorer import Scorer
 from .ladder import Ladder
-from .ledger import Ledger
+from .ledger import Ledger, hashes
 from .moves import label
 
 MOVE = 1.25  # the factor by which a rank must change: one place at the top, 25 at rank 100
-_LOOKUPS_PER_TICK = 4  # of handles that are not known yet, each a pass over all names
+_LOOKUPS_PER_TICK = 2  # of handles that are not known yet, each a pass over all names
 _QUICK_LOOKUP = 20_000  # names; among fewer, all are looked up at once
 
 
@@ -25,18 +25,26 @@ class Watchlist:
         self.people: dict[
             int, Person
         ] = {}  # by hash. Once found, an account is followed through any renaming
+        self._found_late: set[int] = (
+            set()
+        )  # handles that waited their turn, and may have been there all along
 
     def update(self) -> None:
+        """Look for the accounts that have not been seen yet."""
         tables, unknown = self._scorer.engine.window.tables, self._unknown
-        by_id = tables.users.table.find_all(np.array(list(map(hash_text, unknown)), np.int64)) != NONE
-        lookups = _LOOKUPS_PER_TICK if tables.profiles.table.held > _QUICK_LOOKUP else len(unknown)
-        tried = {*unknown[:lookups], *(text for text, is_id in zip(unknown, by_id, strict=True) if is_id)}
-        for text in tried:
-            if (person := identify(self._scorer, text)).slot != NONE:
-                self.people[hash_text(person.user)] = person
-                tried = tried - {text}
-                unknown.remove(text)
-        unknown.sort(key=tried.__contains__)  # the others have their turn next
+        turns = _LOOKUPS_PER_TICK if tables.profiles.table.held > _QUICK_LOOKUP else len(unknown)
+        is_id = tables.users.table.find_all(np.array(hashes(unknown), np.int64)) != NONE
+        waiting, missing, self._found_late = [], [], set()
+        for place, text in enumerate(unknown):
+            if place >= turns and not is_id[place]:
+                waiting.append(text)
+            elif (person := identify(self._scorer, text)).slot == NONE:
+                missing.append(text)
+            else:
+                self.people[user := hash_text(person.user)] = person
+                if len(unknown) > turns and not is_id[place]:
+                    self._found_late.add(user)
+        self._unknown = waiting + missing
         self._slots = tables.users.table.find_all(np.array(list(self.people), np.int64))
 
     def follow(self, ledger: Ledger, ladder: Ladder, armed: bool) -> dict[int, tuple[int, float]]:
@@ -51,16 +59,12 @@ class Watchlist:
                 at = ladder.listing.position(user)
                 places[user], span = (rank if at is None else at + 1, score), (best, worst)
             before = told.get(user)
-            if not armed or (user not in told and self._may_have_waited()):
+            if not armed or (user not in told and user in self._found_late):
                 told[user] = span
             elif _moved(before, span):
                 told[user] = span
                 self._tell(ledger, ladder.key, person, before, places.get(user))
         return places
-
-    def _may_have_waited(self) -> bool:
-        """A handle that had to wait for its look-up may have been there all along."""
-        return self._scorer.engine.window.tables.profiles.table.held > _QUICK_LOOKUP
 
     def _tell(
         self,

@@ -5,10 +5,12 @@ from typing import Literal, Protocol
 import numpy as np
 
 from ...columns.cells import NONE
+from ...columns.selection import highest
 from ...keys import MAIN_RANKINGS, join_key, split_key
 from ...rankings import Ranking
 from ...scorer import Scorer
 from ...times import FOREVER, format_time
+from ...window.window import Window
 from ..explanation import Contribution, Counts, Explanation, Standing
 from ..people import Person, identify
 from ..places import place_of
@@ -42,7 +44,9 @@ def explain(scorer: Scorer, user: str | int, topic: str | None = None, listed: i
     person = identify(scorer, user)
     views, absence = _views(scorer, person.slot, topic), _absence(scorer, person)
     standings = [
-        _standing(ranking, views[ranking.ranking.partition(".")[0]], person, absence, listed)
+        _standing(
+            ranking, views[ranking.ranking.partition(".")[0]], person, absence, listed, scorer.engine.window
+        )
         for ranking in rankings
     ]
     return Explanation(
@@ -83,12 +87,14 @@ def _absence(scorer: Scorer, person: Person) -> str | None:
     return "No post or follow in the window involves this id or handle."
 
 
-def _standing(ranking: Ranking, view: _View, person: Person, absence: str | None, listed: int) -> Standing:
+def _standing(
+    ranking: Ranking, view: _View, person: Person, absence: str | None, listed: int, window: Window
+) -> Standing:
     if (place := place_of(ranking, person.slot, person.user)) is None:
         return Standing(key=ranking.key, users=ranking.users, why_unranked=absence or view.why_unranked())
     terms = view.terms(ranking, place.score)
-    contributors = _largest(ranking, terms, np.flatnonzero(terms.links > 0), listed)
-    critics = _largest(ranking, terms, np.flatnonzero(terms.links < 0), listed)
+    contributors = _largest(terms, np.flatnonzero(terms.links > 0), listed, window)
+    critics = _largest(terms, np.flatnonzero(terms.links < 0), listed, window)
     return Standing(
         key=ranking.key,
         users=ranking.users,
@@ -104,13 +110,13 @@ def _standing(ranking: Ranking, view: _View, person: Person, absence: str | None
     )
 
 
-def _largest(ranking: Ranking, terms: Terms, among: np.ndarray, count: int) -> list[Contribution]:
-    if len(among) > count:
-        among = among[np.argpartition(-np.abs(terms.amounts[among]), count)[:count]]
-    directory, slots = ranking.moment.directory, terms.slots[among]
-    amounts, links = (terms.amounts[among] + 0.0).tolist(), terms.links[among].tolist()
-    found = map(Contribution, directory.ids(slots), directory.names(slots), amounts, links)
-    return sorted(found, key=lambda each: (-abs(each.amount), each.user))
+def _largest(terms: Terms, among: np.ndarray, count: int, window: Window) -> list[Contribution]:
+    """Equal ones go by id."""
+    sizes, spellings = np.abs(terms.amounts[among]), window.tables.users.spellings
+    among = among[highest(sizes, terms.slots[among], spellings, count)]
+    slots, amounts, links = terms.slots[among], terms.amounts[among] + 0.0, terms.links[among]
+    names = window.directory.names(slots)
+    return list(map(Contribution, spellings.of(slots), names, amounts.tolist(), links.tolist()))
 
 
 def _bias(standings: list[Standing], error: float) -> Literal["influence", "conformity", "balanced"] | None:

@@ -89,6 +89,8 @@ class CasinoUser:
 
 def _constants(graph: SignedGraph, restart: float) -> tuple[float, float]:
     """σ², and ‖x‖, which follows from Φ·Φ = 1."""
+    if hasattr(graph, "square"):
+        return graph.square, graph.length
     from scipy.sparse import csr_array
     from scipy.sparse.linalg import svds
 

@@ -84,7 +84,7 @@ class Endpoints:
         former: Few = 0,
     ) -> Timeline:
         """Rank over time for the current `top`, each `user`, and up to `former` earlier leaders."""
-        key = normal_key(key)
+        key, user = normal_key(key), tuple(map(self._shards.names.resolve, user))
         return await self._shards.ask(
             self._request, key, Timeline, lambda answers: answers.timeline(key, top, user, former)
         )
@@ -92,13 +92,15 @@ class Endpoints:
     @_get("/api/users")
     async def users(self, q: Prefix, limit: Limit = 20) -> Matches:
         """Search all users in the window by id or handle."""
-        return await self._shards.ask(self._request, None, Matches, lambda answers: answers.users(q, limit))
+        found = await self._shards.ask(self._request, None, Matches, lambda answers: answers.users(q, limit))
+        return Matches(list(dict.fromkeys(found.users + self._shards.names.search(q)))[:limit])
 
     @_get("/api/users/{id:.+}")
     async def user(
         self, id: Annotated[Text, Meta(description="An id or a handle.")], topic: TopicName = None
     ) -> UserReport:
         """Why a user ranks where they do, or why not at all, and their history."""
+        id = self._shards.names.resolve(id)
         reports = await self._shards.ask_all(
             self._request, UserReport, lambda answers: answers.user(id, topic)
         )

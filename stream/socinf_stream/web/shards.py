@@ -17,6 +17,7 @@ from ..service.board import Board
 from ..service.errors import LoopStopped
 from ..service.tick import UNSHARDED, Status
 from .answers import Answers, NotKept, Unavailable
+from .names import ListedNames
 from .responses import Problem
 
 T = TypeVar("T")
@@ -32,12 +33,19 @@ class Shards:
         # One question at a time waits on a scoring thread, however many clients there are.
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
         self._cache: dict[str, tuple[Status, dict[str, Any]]] = {}
+        self._listed = ListedNames({})
+
+    @property
+    def names(self) -> ListedNames:
+        if self._listed.rankings is not (rankings := self._board.snapshot.rankings):
+            self._listed = ListedNames(rankings)
+        return self._listed
 
     async def ask(
         self, request: web.Request, key: str | None, kind: type[T], question: Callable[[Answers], T]
     ) -> T:
         """Of the shard that computes this ranking; with None, of whichever is nearest."""
-        names = self._names(request)
+        names = self._chosen(request)
         if key is not None and UNSHARDED not in names:
             algorithm = key.partition(".")[0]
             names = ["ip" if algorithm == "baseline" else algorithm]
@@ -47,10 +55,10 @@ class Shards:
 
     async def ask_all(self, request: web.Request, kind: type[T], question: Callable[[Answers], T]) -> list[T]:
         return await asyncio.gather(
-            *(self._ask(request, name, kind, question) for name in self._names(request))
+            *(self._ask(request, name, kind, question) for name in self._chosen(request))
         )
 
-    def _names(self, request: web.Request) -> list[str]:
+    def _chosen(self, request: web.Request) -> list[str]:
         names = [request.query["shard"]] if "shard" in request.query else list(self._board.snapshot.statuses)
         if not names:
             raise Unavailable("there has been no tick yet. Try again after the first.")
@@ -77,7 +85,7 @@ class Shards:
             if request.path_qs not in answers:
                 try:
                     asked = loop.call(lambda scorer: question(Answers(scorer, loop.monitor)))
-                    answers[request.path_qs] = await asyncio.wrap_future(asked)
+                    answers[request.path_qs] = self.names.fill(await asyncio.wrap_future(asked))
                 except LoopStopped:
                     raise Unavailable(
                         f"the shard {shard!r} has stopped scoring here. Try again shortly."

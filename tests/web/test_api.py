@@ -1,0 +1,224 @@
+import csv
+import json
+import threading
+from contextlib import ExitStack, contextmanager
+from urllib.error import HTTPError
+from urllib.parse import quote
+from urllib.request import Request, urlopen
+
+import jsonschema
+import pytest
+
+from socinf_incremental import Settings
+from socinf_incremental.events.decoder import Decoder
+from socinf_incremental.keys import MAIN_RANKINGS
+from socinf_stream.service.options import ServiceOptions
+from socinf_stream.service.runner import Service
+from tests.support.bluesky import LocalBluesky, wait_until
+from tests.support.command import CONVERSATION, run, run_json
+
+TOKEN = "sesame"
+TIMES = ["2024-05-08T00:00:00Z", "2024-05-10T00:00:00Z", "2024-05-12T00:00:00Z"]
+ODD = 'at://x/../a b?#%2F"é'
+EXAMPLES = {
+    "/api/rankings": ["", f"?at={TIMES[1]}"],
+    "/api/rankings/{key}": [
+        "ip.influence",
+        "casino.influence/Tramline?top=30",
+        f"ur.influence?at={TIMES[0]}&top=2",
+    ],
+    "/api/history/{key}": ["ur.influence?top=2&user=@orla_lowen&former=2", "casino.influence%2Foutage"],
+    "/api/users": ["?q=orla"],
+    "/api/users/{id}": ["@orla_lowen", "4004?topic=outage", "nobody", quote(ODD, safe="")],
+    "/api/topics": ["", "?q=%23Tram"],
+    "/api/alerts": [""],
+    "/api/heat-map": ["", "?topic=tramline"],
+    "/api/popularity/{key}": ["ip.influence", "casino.influence/tramline"],
+    "/api/status": [""],
+}
+CASES = [(path, path.partition("{")[0] + rest) for path, rests in EXAMPLES.items() for rest in rests]
+
+
+def request(service, path):
+    return urlopen(Request(service.url + path, headers={"Authorization": f"Bearer {TOKEN}"}), timeout=60)
+
+
+def get(service, path, status=200):
+    try:
+        reply = request(service, path)
+    except HTTPError as error:
+        reply = error
+    with reply:
+        body = reply.read()
+    assert reply.status == status, body
+    return json.loads(body)
+
+
+def serving():
+    return Service(ServiceOptions(every=None, port=0, token=TOKEN))
+
+
+def score(service, shard="all", publish=lambda tick: None):
+    settings = Settings(top=20) if shard == "all" else Settings(top=20, algorithms=[shard])
+    loop, decoder = service.start_loop(settings, None, publish, shard=shard), Decoder(settings)
+    loop.submit(decoder.decode(CONVERSATION.read_bytes()))
+    loop.submit(decoder.decode({"type": "tweet", "user": ODD, "name": "=cmd()", "time": TIMES[2]}))
+    for time in TIMES:
+        loop.tick(time).result()
+    return loop
+
+
+@contextmanager
+def sharded():
+    """A worker for each shard and one with none. Each board gets all ticks, as it would from Kafka."""
+    with ExitStack() as stack:
+        workers = {name: stack.enter_context(serving()) for name in ("ip", "ur", "casino", "spare")}
+
+        def publish(tick):
+            for worker in workers.values():
+                worker.board.post(tick)
+
+        for name in ("ip", "ur", "casino"):
+            score(workers[name], name, publish)
+        yield workers
+
+
+@pytest.fixture(scope="module")
+def service():
+    with serving() as service:
+        score(service)
+        yield service
+
+
+@pytest.mark.parametrize(("path", "example"), CASES)
+def test_answers_match_the_openapi_document(service, path, example):
+    document = get(service, "/api/openapi.json")
+    assert document["paths"].keys() == {*EXAMPLES, "/api/updates"}
+    schema = document["paths"][path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
+    jsonschema.validate(get(service, example), schema | {"components": document["components"]})
+
+
+def test_rankings_now_and_then(service):
+    overview = get(service, "/api/rankings")
+    assert [each["ranking"] for each in overview["rankings"]] == list(MAIN_RANKINGS)
+    assert "casino.influence/tramline" in overview["keys"]
+    published, longer = (get(service, f"/api/rankings/ur.influence?top={top}")["entries"] for top in ("", 40))
+    assert len(published) == 20 and len(longer) == 40 and longer[:20] == published
+    assert get(service, "/api/rankings/ur.influence?at=2024-05-11")["as_of"] == TIMES[1]
+    assert get(service, "/api/rankings/casino.influence/unheard-of")["entries"] == []
+
+
+def test_a_user_with_history(service):
+    report = get(service, "/api/users/orla_lowen")
+    assert report["explanation"]["user"] == "4040"
+    standing, series = report["explanation"]["standings"][2], report["history"][2]
+    assert [point["as_of"] for point in series["points"]] == TIMES
+    assert series["points"][-1]["rank"] == standing["rank"] >= series["career"]["peak_rank"]
+    assert get(service, "/api/users/" + quote(ODD, safe=""))["explanation"]["name"] == "=cmd()"
+    assert get(service, "/api/users?q=ORLA_LOW")["users"] == [{"user": "4040", "name": "orla_lowen"}]
+    assert [each["topic"] for each in get(service, "/api/topics?q=%23Tram")["topics"]] == ["tramline"]
+
+
+def test_csv_is_safe_in_a_spreadsheet(service):
+    with request(service, "/api/rankings/ur.influence?format=csv&top=100") as reply:
+        assert reply.headers["Content-Disposition"] == 'attachment; filename="ur.influence.csv"'
+        rows = list(csv.DictReader(reply.read().decode().splitlines()))
+    assert [row["name"] for row in rows if row["user"] == ODD] == ["'=cmd()"]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/api/rankings/fame", 400, "Choose from"),
+        ("/api/rankings/ip.influence?top=0", 400, "top"),
+        ("/api/rankings?at=soon", 400, "Write it like"),
+        ("/api/rankings?at=2020-01-01", 404, TIMES[0]),
+        ("/api/users", 400, "`q`"),
+        ("/api/users/" + "x" * 400, 400, "id"),
+        ("/api/users/4040?topic=%23", 400, "topic"),
+        ("/api/alerts?shard=none", 503, "no tick"),
+    ],
+)
+def test_mistakes_are_named(service, path, status, words):
+    assert words in get(service, path, status)["error"]
+
+
+def test_before_the_first_tick():
+    with serving() as service:
+        service.start_loop(Settings())
+        assert get(service, "/api/rankings") == {"rankings": [], "keys": []}
+        assert "no tick yet" in get(service, "/api/users/ada", 503)["error"]
+
+
+def test_published_rankings_are_served_while_the_scorer_is_busy(service):
+    release = threading.Event()
+    service.board.loops["all"].call(lambda scorer: release.wait())
+    try:
+        assert get(service, "/api/rankings/ip.influence")["as_of"] == TIMES[2]
+    finally:
+        release.set()
+
+
+def test_updates_follow_the_ticks_and_answers_do_too():
+    with serving() as service:
+        loop = score(service)
+        before = get(service, "/api/users/4040")["explanation"]["sequence"]
+        with request(service, "/api/updates") as stream:
+            updates = (json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
+            assert next(updates)["status"]["sequence"] == before
+            loop.tick("2024-05-20").result()
+            assert next(updates)["status"]["as_of"] == "2024-05-20T00:00:00Z"
+        assert get(service, "/api/users/4040")["explanation"]["sequence"] == before + 1
+
+
+def test_any_worker_answers_for_all_shards(service):
+    def comparable(answer):
+        answer.get("keys", []).sort()
+        answer.get("alerts", []).sort(key=lambda alert: alert["id"])
+        return answer
+
+    with sharded() as workers:
+        for worker in (workers["ur"], workers["spare"]):
+            for _, example in CASES[:-1]:
+                assert comparable(get(worker, example)) == comparable(get(service, example)), example
+            assert len(get(worker, "/api/status")["shards"]) == 3
+        assert (
+            "reaches back" in get(workers["spare"], "/api/rankings/ip.influence?at=2020-01-01", 404)["error"]
+        )
+        workers["ip"].__exit__()
+        assert "did not answer" in get(workers["ur"], "/api/users/4040", 503)["error"]
+        assert get(workers["ur"], "/api/rankings/ip.influence")["entries"]
+
+
+def test_explain_asks_a_service(service):
+    options = {"env": {"SOCINF_TOKEN": TOKEN}}
+    (explanation,) = run_json("explain", ODD, "--url", service.url, "--topic", "outage", **options)
+    assert explanation == get(service, f"/api/users/{quote(ODD, safe='')}?topic=outage")["explanation"]
+    assert explanation["known"]
+    assert "SOCINF_TOKEN" in run("explain", 4040, "--url", service.url, status=1).stderr
+    assert "404" in run("explain", 4040, "--url", service.url + "/elsewhere", status=1, **options).stderr
+    assert "--window" in run("explain", 4040, "--url", service.url, "--window", "1h", status=2).stderr
+
+
+def test_handles_that_were_looked_up_serve_every_answer():
+    answers = [
+        {"type": "comment", "user": f"did:plc:f{n}", "target_user": "did:plc:ada", "time": n}
+        for n in range(3)
+    ]
+    with (
+        LocalBluesky() as bluesky,
+        Service(ServiceOptions(every=None, port=0, handles_api=bluesky.api)) as service,
+    ):
+        loop = service.start_loop(Settings())
+        loop.submit(Decoder(Settings()).decode(answers))
+        wait_until(
+            lambda: any(
+                each.entries and each.entries[0].name for each in loop.tick().result().messages.values()
+            )
+        )
+        explanation = get(service, "/api/users/@ada.example.org")["explanation"]
+        assert (explanation["user"], explanation["name"]) == ("did:plc:ada", "ada.example.org")
+        assert explanation["standings"][3]["contributors"][0]["name"] == "f0.example.org"
+        assert get(service, "/api/users?q=ada")["users"] == [
+            {"user": "did:plc:ada", "name": "ada.example.org"}
+        ]
