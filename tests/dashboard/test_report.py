@@ -71,6 +71,19 @@ def test_a_report_has_the_dashboards_views_with_no_network(report, visit):
     expect(page.locator("main")).to_contain_text("a report holds only the leading accounts")
 
 
+def test_a_topic_and_an_account_that_have_left_the_window_can_still_be_found(report, visit):
+    later = answered("cy", fans(12), 9, topic="ferry")
+    page = visit(report(FIRST_HOUR + later, "--window", "2h").as_uri())
+    expect(first_name(page, "Busiest topics")).to_have_text("#ferry")
+    page.get_by_role("slider").press("Home")
+    expect(first_name(page, "Busiest topics")).to_have_text("#harbour")
+    search(page, "#harbour")
+    expect(card(page, "Who opposes them")).to_contain_text("not kept for past times")
+    card(page, "Who drives it").get_by_role("link", name="@Ada").click()
+    expect(page.locator("h1")).to_have_text("@Ada")
+    expect(card(page, "Spiking or sustained")).to_contain_text("#1")
+
+
 @pytest.mark.parametrize("scripts", [True, False])
 def test_names_stay_text(report, visit, scripts):
     page = visit(report(ODD_NAMES).as_uri(), java_script_enabled=scripts)
@@ -86,7 +99,7 @@ def test_untimed_events_and_a_single_algorithm_make_a_report(report, visit):
 
 
 def test_a_report_keeps_to_its_limits(report, monkeypatch):
-    for limit, value in {"ROWS": 12, "TIMES": 4, "TOPICS": 2, "USERS": 15}.items():
+    for limit, value in {"ROWS": 12, "TIMES": 4, "TOPICS": 2, "PAST_TOPICS": 1, "USERS": 15}.items():
         monkeypatch.setattr(digest, limit, value)
     events = [
         event
@@ -97,7 +110,7 @@ def test_a_report_keeps_to_its_limits(report, monkeypatch):
     overviews = [answer for (name, *_), answer in answers if name == "overview"]
     assert len(overviews) == 4 + 1
     assert max(len(each["entries"]) for overview in overviews for each in overview["rankings"]) == 12
-    assert sum(name == "ranking" for (name, *_), _ in answers) == 2 * 2
+    assert sum(name == "ranking" for (name, *_), _ in answers) == 2 * (2 + 4 * 1)
     assert sum(name == "user" and topic is None for (name, _, topic), _ in answers) == 15
 
 

@@ -24,7 +24,7 @@ def plotly_path() -> Path:
 def page(
     address: Callable[[str], str], nonce: str, origin: str, *, saved: str = "", summary: str = ""
 ) -> str:
-    """`address` gives each asset's URL, within `origin`. A report adds its answers, and HTML to show meanwhile."""
+    """`address` gives each asset's URL, within `origin`. A report adds `saved` answers and a `summary`."""
     # Only the page's own scripts run, and nothing loads from elsewhere. Plotly needs the inline styles.
     policy = (
         f"default-src 'none'; script-src 'nonce-{nonce}'; style-src {origin} 'unsafe-inline'; "

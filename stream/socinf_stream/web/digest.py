@@ -1,6 +1,6 @@
 """Which of the API's answers a report carries. These counts bound its size, however large the feed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -19,13 +19,15 @@ from .answers import Answers
 from .responses import Overview
 
 ROWS = 100  # of each ranking
-TIMES = 60  # at which the overall rankings can be seen
-TOPICS = 40
+TIMES = 60  # in the past, besides the last tick
+TOPICS = 40  # at the last tick
+PAST_TOPICS = 8  # at each past time
 USERS = 600  # with a page of their own
 ALERTS = 200
 _LEADERS = 10  # of each list, who have a line over time
+_DRIVERS = 3  # at each end of a topic's list, who are explained within it
 
-# A method of the front end's sources, its subject, and a topic or time.
+# What is asked for, its subject, and a topic or time.
 Question = tuple[str, str | None, str | None]
 
 
@@ -33,58 +35,76 @@ class Digest:
     """As of the scorer's last tick."""
 
     def __init__(self, scorer: Scorer, monitor: Monitor) -> None:
+        rankings = scorer.rankings or scorer.refresh()
         self._scorer, self._ask = scorer, Answers(scorer, monitor)
-        self.answers: dict[Question, Any] = {}
+        self.answers: dict[Question, Any] = {("status", None, None): {"shards": [_status(scorer, rankings)]}}
+        self.latest = self._add_overview(None)
+        current = self.latest + self._add_topics()
         times = monitor.history.times()[:-1]
-        times = list(dict.fromkeys(times[n * len(times) // TIMES] for n in range(TIMES) if times))
-        self.latest, *past = (self._add_overview(at) for at in (None, *times))
-        lists = [*self.latest, *(message for rankings in past for message in rankings)]
-        for message in self.latest:
-            self._add_charts(message.ranking, [each for each in lists if each.ranking == message.ranking])
-        topic_lists = list(self._add_topics())
+        chosen = dict.fromkeys(times[n * len(times) // TIMES] for n in range(TIMES) if times)
+        past = [message for at in chosen for message in self._add_overview(at)]
+        self._add_plots(current)
+        self._add_timelines(current + sorted(past, key=lambda each: -each.edges))
         alerts = self.answers["alerts", None, None] = self._ask.alerts(ALERTS)
-        alerted = (alert.user for alert in alerts.alerts if alert.user is not None)
         users = [
-            *_users(lists, _LEADERS),
-            *alerted,
-            *_users(topic_lists, 3),
-            *_users(self.latest + topic_lists, ROWS),
+            *_users(self.latest, _LEADERS),
+            *_users(current + past, _DRIVERS),
+            *(alert.user for alert in alerts.alerts if alert.user is not None),
+            *_users(current, ROWS),
         ]
         for user in islice(dict.fromkeys(users), USERS):
-            self.answers["user", user, None] = self._ask.user(user)
-        self.answers["status", None, None] = {
-            "shards": [_status(scorer, scorer.rankings or scorer.refresh())]
-        }
+            self._add_user(user, None)
 
     def _add_overview(self, at: str | None) -> list[RankingMessage]:
-        rankings = list(map(_cut, self._ask.overview(at).rankings))
-        self.answers["overview", at, None] = Overview(rankings, [])
-        return rankings
+        overview = self._ask.overview(at)
+        topics = [
+            key.partition("/")[2] for key in overview.keys if at and key.startswith("casino.influence/")
+        ]
+        of_topics = [message for topic in topics[:PAST_TOPICS] for message in self._add_topic(topic, at)]
+        keys = [join_key(each.ranking, each.topic) for each in of_topics]
+        overview = self.answers["overview", at, None] = Overview(list(map(_cut, overview.rankings)), keys)
+        return overview.rankings + of_topics
 
-    def _add_charts(self, key: str, lists: list[RankingMessage]) -> None:
-        leaders = list(dict.fromkeys(entry.user for each in lists for entry in each.entries[:_LEADERS]))
-        self.answers["timeline", key, None] = self._ask.timeline(key, user=leaders)
-        if key.endswith(".influence"):
-            with suppress(SettingsError):  # not every kind of graph counts audiences
-                self.answers["popularity", key, None] = self._ask.popularity(key)
-        if key.partition("/")[0] == "casino.influence":
-            self.answers["heat_map", lists[0].topic, None] = self._ask.heat_map(lists[0].topic)
+    def _add_topics(self) -> list[RankingMessage]:
+        settings, messages = self._scorer.settings, []
+        if "casino" in settings.algorithms:
+            busiest = self.answers["topics", None, None] = self._ask.topics(limit=TOPICS)
+            named = [topic for key in settings.rankings if (topic := key.partition("/")[2])]
+            for topic in islice(dict.fromkeys(named + [each.topic for each in busiest.topics]), TOPICS):
+                influence, conformity = self._add_topic(topic, None)
+                messages += influence, conformity
+                for user in _users([influence], _DRIVERS):
+                    self._add_user(user, topic)
+        return messages
 
-    def _add_topics(self) -> Iterator[RankingMessage]:
-        if "casino" not in self._scorer.settings.algorithms:
-            busiest = []
-        else:
-            self.answers["topics", None, None] = answer = self._ask.topics(limit=TOPICS)
-            busiest = [each.topic for each in answer.topics]
-        named = [topic for key in self._scorer.settings.rankings if (topic := key.partition("/")[2])]
-        for topic in islice(dict.fromkeys(named + busiest), TOPICS):
-            for name in ("casino.conformity", "casino.influence"):
-                key = join_key(name, topic)
-                message = self.answers["ranking", key, None] = _cut(self._ask.ranking(key))
-                self._add_charts(key, [message])
-                yield message
-            for entry in message.entries[:3]:
-                self.answers["user", entry.user, topic] = self._ask.user(entry.user, topic)
+    def _add_topic(self, topic: str, at: str | None) -> list[RankingMessage]:
+        keys = (join_key(name, topic) for name in ("casino.influence", "casino.conformity"))
+        answers = {("ranking", key, at): _cut(self._ask.ranking(key, at)) for key in keys}
+        self.answers.update(answers.items())
+        return list(answers.values())
+
+    def _add_plots(self, messages: list[RankingMessage]) -> None:
+        for message in messages:
+            if message.ranking == "casino.influence":
+                self.answers["heat_map", message.topic, None] = self._ask.heat_map(message.topic)
+            if message.topic is None and message.ranking.endswith(".influence"):
+                with suppress(SettingsError):  # not every kind of graph counts audiences
+                    self.answers["popularity", message.ranking, None] = self._ask.popularity(message.ranking)
+
+    def _add_timelines(self, messages: list[RankingMessage]) -> None:
+        """For the first keys among `messages`. A topic's has the leaders of its first list only."""
+        leaders: dict[str, dict[str, None]] = {}
+        for message in messages:
+            key = join_key(message.ranking, message.topic)
+            if message.topic is None or key not in leaders:
+                leaders.setdefault(key, {}).update((entry.user, None) for entry in message.entries[:_LEADERS])
+        for key, users in islice(leaders.items(), len(self.latest) + 4 * TOPICS):
+            self.answers["timeline", key, None] = self._ask.timeline(key, user=list(users))
+
+    def _add_user(self, user: str, topic: str | None) -> None:
+        report = self._ask.user(user, topic)
+        listed = [series for series in report.history if any(point.rank for point in series.points)]
+        self.answers["user", user, topic] = replace(report, history=listed)
 
 
 def _status(scorer: Scorer, rankings: Rankings) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class Dot(Struct, frozen=True):
 
 
 class Popularity(Struct, frozen=True):
-    """Score against audience, for the leaders, the most popular, and a sample of the others with an audience."""
+    """Score against audience, for the leaders, the most popular, and a sample of the rest."""
 
     key: str
     users: int

@@ -36,7 +36,8 @@ class Report:
         assets = own_assets()
 
         def inline(name: str) -> str:
-            return f"data:{MEDIA_TYPES[assets[name].suffix]};charset=utf-8;base64,{_base64(assets[name].read_bytes())}"
+            file = assets[name]
+            return f"data:{MEDIA_TYPES[file.suffix]};charset=utf-8;base64,{_base64(file.read_bytes())}"
 
         nonce = hashlib.sha256(packed).hexdigest()  # which no name inside can foretell
         path.write_text(

@@ -48,7 +48,11 @@ async function update() {
   const pause = { paused, toggle: () => ((paused = !paused), refresh()) };
   try {
     const status = await source.status();
-    const ticks = status.shards.map((shard) => `${shard.sequence} ${shard.wall_time}`).join();
+    // Health tells how long ago the last tick was, so it changes between ticks too.
+    const ticks =
+      route.view === "health"
+        ? status.now
+        : status.shards.map((shard) => `${shard.sequence} ${shard.wall_time}`).join();
     if (address !== shown.address || (ticks !== shown.ticks && !paused)) {
       const content = await build(route, status);
       if (address === location.hash) show(route, content, { address, ticks });
@@ -62,15 +66,19 @@ async function update() {
 
 async function build(route, status) {
   const view = VIEWS.get(route.view);
-  if (!view) return [heading("No such page"), empty(h("a", { href: link("overview") }, "Go to the overview"))];
+  const home = h("a", { href: link("overview") }, "Go to the overview");
+  if (!view) return [heading("No such page"), empty(home)];
   if (!status.shards.length) {
-    return [heading("Waiting for the first tick"), empty("The rankings will appear here as soon as they have been computed.")];
+    return [
+      heading("Waiting for the first tick"),
+      empty("The rankings will appear here as soon as they have been computed."),
+    ];
   }
   try {
     return await view(route, status);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    return [heading("Not available"), empty(error.message)];
+    return [heading("Not available"), empty(error.message), empty(home)];
   }
 }
 

@@ -14,8 +14,19 @@ export const asLabel = (text) => text.replace(/[&<>%]/g, (character) => `&#${cha
 
 /** A place for a chart. A point whose `customdata` is an address leads there when clicked. */
 export function chart(key, description, data, { xaxis, yaxis, ...more }) {
-  const axis = { gridcolor: colour("line"), zeroline: false, automargin: true, fixedrange: true, ticks: "", ticklabelstandoff: 6 };
-  const titled = ({ title, ...rest }) => ({ ...axis, ...rest, title: { text: title, font: { size: 12 }, standoff: 10 } });
+  const axis = {
+    gridcolor: colour("line"),
+    zeroline: false,
+    automargin: true,
+    fixedrange: true,
+    ticks: "",
+    ticklabelstandoff: 6,
+  };
+  const titled = ({ title, ...rest }) => ({
+    ...axis,
+    ...rest,
+    title: { text: title, font: { size: 12 }, standoff: 10 },
+  });
   const layout = {
     margin: { l: 8, r: 12, t: 8, b: 8 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("muted") },
@@ -57,6 +68,7 @@ export async function drawCharts() {
     if (figure === before) continue;
     drawn.set(element, figure);
     Plotly.react(element, { ...JSON.parse(figure), config: CONFIG });
-    if (!before) element.on?.("plotly_click", ({ points: [{ customdata }] }) => customdata && (location.hash = customdata));
+    if (!before)
+      element.on?.("plotly_click", ({ points: [{ customdata }] }) => customdata && (location.hash = customdata));
   }
 }

@@ -2,52 +2,70 @@
 
 import { asLabel, chart, colour } from "socinf/charts/chart.js";
 import { h } from "socinf/lib/dom.js";
-import { count, handle, score } from "socinf/lib/format.js";
+import { count, handle, roundNumber, score } from "socinf/lib/format.js";
 import { describe } from "socinf/lib/scores.js";
 import { empty } from "socinf/parts/layout.js";
 import { userAddress } from "socinf/parts/links.js";
 
 const LEADERS = 10;
+const DECADES = 4;
 const LONGEST_LABEL = 24;
 
+/** By powers of ten, but straight near zero, since a score may be zero or negative. */
+function scoreScale(scores) {
+  const top = Math.ceil(Math.log10(Math.max(...scores.map(Math.abs))));
+  const powers = Array.from({ length: DECADES + 1 }, (_, n) => Number(`1e${top - n}`));
+  return {
+    height: (value) => Math.asinh((2 * value) / powers.at(-1)),
+    ticks: [0, ...powers, ...powers.map((power) => -power)],
+  };
+}
+
 export function popularityChart({ key, dots }) {
-  const isSigned = key.startsWith("casino.");
-  const shown = dots.filter((dot) => dot.popularity > 0 && (isSigned || dot.score > 0));
-  if (!shown.length) return empty("Nobody has an audience yet.");
+  if (!dots.some((dot) => dot.score)) return empty("Nobody with an audience has a score yet.");
+  const { height, ticks } = scoreScale(dots.map((dot) => dot.score));
   const { title, audience } = describe(key);
   const groupOf = ({ rank }) => (rank == null ? 0 : rank > LEADERS ? 1 : 2);
-  const groups = [["Others", "faint", 6], ["Rest of the top 100", "series-0", 7], [`Top ${LEADERS}`, "series-1", 10]];
+  const groups = [
+    ["Others", "faint", 6],
+    ["Rest of the top 100", "series-0", 7],
+    [`Top ${LEADERS}`, "series-1", 10],
+  ];
   const traces = groups.map(([, tone, size], group) => {
-    const own = shown.filter((dot) => groupOf(dot) === group);
+    const own = dots.filter((dot) => groupOf(dot) === group);
     return {
       mode: "markers",
       x: own.map((dot) => dot.popularity),
-      y: own.map((dot) => dot.score),
-      text: own.map((dot) => `${asLabel(handle(dot))}<br>score ${score(dot.score)} · audience ${count(dot.popularity)}`),
+      y: own.map((dot) => height(dot.score)),
+      text: own.map(
+        (dot) => `${asLabel(handle(dot))}<br>score ${score(dot.score)} · audience ${count(dot.popularity)}`,
+      ),
       customdata: own.map((dot) => userAddress(dot.user)),
       hoverinfo: "text",
       marker: { color: colour(tone), size, opacity: 0.8 },
     };
   });
-  // Scores far below the solver's error are noise, and would squash the rest.
-  const best = Math.log10(Math.max(...shown.map((dot) => dot.score)));
-  const least = Math.max(Math.log10(Math.min(...shown.map((dot) => dot.score))), best - 6);
-  const logarithmic = { type: "log", minorloglabels: "complete", exponentformat: "power" };
-  const named = new Set([shown.find((dot) => dot.rank === 1), shown.reduce((a, b) => (b.popularity > a.popularity ? b : a))]);
+  const named = new Set([
+    dots.find((dot) => dot.rank === 1),
+    dots.reduce((a, b) => (b.popularity > a.popularity ? b : a)),
+  ]);
   const layout = {
     annotations: [...named].filter(Boolean).map((dot) => ({
       x: Math.log10(dot.popularity),
-      y: isSigned ? dot.score : Math.log10(dot.score),
+      y: height(dot.score),
       text: asLabel(handle(dot).slice(0, LONGEST_LABEL)),
       showarrow: false,
       xanchor: dot.popularity > 3 ? "right" : "left",
       xshift: dot.popularity > 3 ? -6 : 6,
     })),
-    xaxis: { ...logarithmic, exponentformat: "SI", title: audience },
-    yaxis: { ...(isSigned ? {} : { ...logarithmic, range: [least - 0.15, best + 0.15] }), title: asLabel(title) },
+    xaxis: { type: "log", minorloglabels: "complete", exponentformat: "SI", title: audience },
+    yaxis: { tickvals: ticks.map(height), ticktext: ticks.map(roundNumber), title: asLabel(title) },
   };
   return [
     chart("popularity", "Scatter plot of influence against audience", traces, layout),
-    h("ul.legend", groups.toReversed().map(([label, tone]) => h("li", { style: `--mark: var(--${tone})` }, label))),
+    h(
+      "ul.legend",
+      groups.toReversed().map(([label, tone]) => h("li", { style: `--mark: var(--${tone})` }, label)),
+    ),
   ];
 }

@@ -2,17 +2,25 @@
 
 const LOCALE = "en-GB";
 const DATE = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" });
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
 
 export const count = (number) => number.toLocaleString(LOCALE, { maximumFractionDigits: 1 });
+export const roundNumber = (number) => number.toLocaleString(LOCALE, { maximumSignificantDigits: 1 }).replace("-", "−");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => `${count(100 * share)}%`;
+export const percentile = (value, users) => value.toFixed(Math.max(1, String(users).length - 2)); // enough to tell ranks apart
 export const time = (iso) => (iso ? `${DATE.format(new Date(iso))} UTC` : "no timed post yet");
 export const handle = ({ user, name }) => (name ? `@${name.replace(/^@+/, "")}` : user);
 
 export function score(value) {
   const size = Math.abs(value);
-  const text = size === 0 ? "0" : size < 1e-4 ? size.toExponential(1) : size < 100 ? size.toPrecision(3) : count(Math.round(size));
+  const text =
+    size === 0 ? "0" : size < 1e-4 ? size.toExponential(1) : size < 100 ? size.toPrecision(3) : count(Math.round(size));
   return value < 0 ? `−${text}` : text;
 }
 

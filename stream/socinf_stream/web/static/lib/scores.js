@@ -37,6 +37,9 @@ export function splitKey(key) {
 
 export function describe(key) {
   const [ranking, topic] = splitKey(key);
-  const known = SCORES[ranking] ?? { title: ranking, meaning: "A plain measure of popularity, to set beside the influence scores." };
+  const known = SCORES[ranking] ?? {
+    title: ranking,
+    meaning: "A plain measure of popularity, to set beside the influence scores.",
+  };
   return topic == null ? known : { ...known, title: `${known.title} in #${topic}` };
 }

@@ -24,17 +24,24 @@ function subjectOf({ user, key }) {
 
 export function alertList(alerts, { withAccounts = false } = {}) {
   if (!alerts.length) return empty("No alerts so far. They appear when an account or a topic moves sharply.");
-  return h("ul.alerts", alerts.map((alert) => {
-    const [label, tone] = KINDS[alert.kind];
-    return h(
-      "li",
-      { "data-key": alert.id },
-      h("span", { class: `tag ${tone}` }, label),
-      h("time", { datetime: alert.as_of }, alert.as_of && time(alert.as_of)),
-      h("a", { href: subjectOf(alert) }, alert.text.replace(alert.key, () => describe(alert.key).title)),
-      withAccounts && alert.accounts.length > 0 && excludeList(alert.accounts),
-    );
-  }));
+  return h(
+    "ul.alerts",
+    alerts.map((alert) => {
+      const [label, tone] = KINDS[alert.kind];
+      return h(
+        "li",
+        { "data-key": alert.id },
+        h("span", { class: `tag ${tone}` }, label),
+        h("time", { datetime: alert.as_of }, alert.as_of && time(alert.as_of)),
+        h(
+          "a",
+          { href: subjectOf(alert) },
+          alert.text.replace(alert.key, () => describe(alert.key).title),
+        ),
+        withAccounts && alert.accounts.length > 0 && excludeList(alert.accounts),
+      );
+    }),
+  );
 }
 
 /** As a line of a settings file, which takes any id. TOML's strings are JSON's, but for DEL. */
@@ -43,11 +50,18 @@ function excludeList(accounts) {
     const line = button.previousSibling;
     getSelection().selectAllChildren(line);
     // Over plain HTTP from another machine there is no clipboard, and the selection has to do.
-    const copied = await navigator.clipboard?.writeText(line.textContent).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(line.textContent).then(
+      () => true,
+      () => false,
+    );
     button.textContent = copied ? "Copied" : "Selected: now copy";
   }
   const text = `exclude = ${JSON.stringify(accounts).replaceAll("\x7f", "\\u007f")}`;
-  return h("div.exclude", h("code", { tabindex: 0 }, text), h("button", { type: "button", onclick: copy }, "Copy exclude list"));
+  return h(
+    "div.exclude",
+    h("code", { tabindex: 0 }, text),
+    h("button", { type: "button", onclick: copy }, "Copy exclude list"),
+  );
 }
 
 export const ringCard = (ring) =>
@@ -61,5 +75,11 @@ export const ringCard = (ring) =>
 
 export const ringWarning = (rings) =>
   rings.map((ring) =>
-    h("p.warning", `A closed group holds ${percent(ring.score_share)} of the top list’s score in `, h("bdi", describe(ring.key).title), ". ", h("a", { href: link("alerts") }, "See the ring")),
+    h(
+      "p.warning",
+      `A closed group holds ${percent(ring.score_share)} of the top list’s score in `,
+      h("bdi", describe(ring.key).title),
+      ". ",
+      h("a", { href: link("alerts") }, "See the ring"),
+    ),
   );

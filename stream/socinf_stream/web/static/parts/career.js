@@ -15,8 +15,21 @@ export function careers(series, first) {
   const columns = [
     first,
     ["Peak", "number", ({ career }) => h("span", { title: time(career.peak_at) }, `#${count(career.peak_rank)}`)],
-    ["Near the top", "score", ({ career }) => bar(career.hours_near_top, career.hours_observed, career.hours_near_top ? duration(career.hours_near_top * 3600) : "–")],
-    ["Pattern", "number", ({ career }) => h("span", { class: `tag ${PATTERNS[career.pattern][1]}` }, PATTERNS[career.pattern][0])],
+    [
+      "Near the top",
+      "score",
+      ({ career }) =>
+        bar(
+          career.hours_near_top,
+          career.hours_observed,
+          career.hours_near_top ? duration(career.hours_near_top * 3600) : "–",
+        ),
+    ],
+    [
+      "Pattern",
+      "number",
+      ({ career }) => h("span", { class: `tag ${PATTERNS[career.pattern][1]}` }, PATTERNS[career.pattern][0]),
+    ],
   ];
   return table(columns, rows, (each) => `${each.key} ${each.user}`);
 }

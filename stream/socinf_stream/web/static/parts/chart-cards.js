@@ -14,12 +14,19 @@ const LEADERS = 10;
 
 /** The history of a list's leaders, in its order, and then of the `former` others with the best peaks. */
 export async function leadersTimeline(key, { entries }, former = 0) {
-  const leaders = entries.slice(0, LEADERS).map((entry) => entry.user);
+  const leaders = new Map(entries.slice(0, LEADERS).map((entry) => [entry.user, entry.name]));
   try {
-    const { times, series } = await source.timeline(key, leaders, former);
-    const others = series.filter((each) => each.career && !leaders.includes(each.user));
+    const { times, series } = await source.timeline(key, [...leaders.keys()], former);
+    const others = series.filter((each) => each.career && !leaders.has(each.user));
     others.sort((a, b) => a.career.peak_rank - b.career.peak_rank);
-    return { key, times, series: leaders.flatMap((user) => series.filter((each) => each.user === user)), former: others.slice(0, former) };
+    return {
+      key,
+      times,
+      series: [...leaders].flatMap(([user, name]) =>
+        series.filter((each) => each.user === user).map((each) => ({ ...each, name })),
+      ),
+      former: others.slice(0, former),
+    };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return { key, times: [], series: [], former: [] };
@@ -28,18 +35,29 @@ export async function leadersTimeline(key, { entries }, former = 0) {
 
 export function rankOverTimeCard({ key, series }, { at, ...options }) {
   const [, topic] = splitKey(key);
-  const line = (each) => ({ label: handle(each), legend: userLink(each, topic), address: userAddress(each.user, topic), points: each.points });
+  const line = (each) => ({
+    label: handle(each),
+    legend: userLink(each, topic),
+    address: userAddress(each.user, topic),
+    points: each.points,
+  });
   return card({ title: "Rank over time", ...options }, overTime(series.slice(0, MOST_LINES).map(line), { at }));
 }
 
 export const heatMapCard = async (topic) =>
   card(
-    { title: "Influence against conformity", about: "Accounts above the dotted line lead more than they follow. Those below it mostly go along with others." },
+    {
+      title: "Influence against conformity",
+      about: "Above the dotted line, accounts lead more than they follow. Below it, they go along.",
+    },
     await drawn(source.heatMap(topic), (map) => (map.users ? heatMap(map) : empty("Nobody is ranked."))),
   );
 
 export const popularityCard = async (key) =>
   card(
-    { title: "Influence against popularity", about: "High on the left is influence without fame. Low on the right is fame without influence." },
+    {
+      title: "Influence against popularity",
+      about: "High on the left is influence without fame. Low on the right is fame without influence.",
+    },
     await drawn(source.popularity(key), popularityChart),
   );

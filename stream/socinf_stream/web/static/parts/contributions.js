@@ -8,12 +8,14 @@ import { userLink } from "socinf/parts/links.js";
 
 // What the listed people are called, and what their `links` count.
 const WORDS = {
-  "ip.influence": ["Passed on by", "Posts"],
-  "ip.passivity": ["Passes over", "Posts"],
+  "ip.influence": ["Shared by", "Posts"],
+  "ip.passivity": ["Shares little from", "Shared"],
   "ur.influence": ["Followed or answered by", "Links"],
   "casino.influence": ["Supporters", "Answers", "Critics"],
   "casino.conformity": ["Agrees with", "Answers", "Disagrees with"],
 };
+
+const TWO_NEGATIVES = "A disagreement adds to the score when the other side’s own score is below zero.";
 
 function terms(label, unit, people, standing) {
   const largest = Math.max(...[...standing.contributors, ...standing.critics].map((each) => Math.abs(each.amount)));
@@ -30,6 +32,7 @@ export function contributors(standing, limit) {
   return [
     terms(label, unit, standing.contributors.slice(0, limit), standing),
     against && terms(against, unit, standing.critics.slice(0, limit), standing),
+    standing.critics.slice(0, limit).some((each) => each.amount > 0) && h("p.none", TWO_NEGATIVES),
   ];
 }
 
@@ -40,5 +43,8 @@ export function sum({ contributors: adding, critics, others, remainder, base, sc
     others && `${score(remainder)} from ${counted(others, "other")}`,
     base && `${score(base)} that everyone gets`,
   ].filter(Boolean);
-  return parts.length > 0 && h("p.sum", `${score(total)} = ${parts.join(" + ")}`);
+  return (
+    (parts.length > 1 || listed.length > 1) &&
+    h("p.sum", `${score(total)} = ${parts.join(" + ").replaceAll("+ −", "− ")}`)
+  );
 }

@@ -21,23 +21,49 @@ export const grid = (columns, ...cards) => h(`div.grid.of-${columns}`, cards);
 
 /** `choices` are [label, address, whether it is the current one]. */
 export const tabs = (name, choices) =>
-  h("nav.tabs", { "aria-label": name }, choices.map(([label, href, current]) => h("a", { href, "aria-current": current && "true" }, label)));
+  h(
+    "nav.tabs",
+    { "aria-label": name },
+    choices.map(([label, href, current]) => h("a", { href, "aria-current": current && "true" }, label)),
+  );
 
 /** Labelled values; those that are null are left out. */
 export const facts = (pairs) =>
-  h("dl.facts", pairs.filter(([, value]) => value != null).map(([label, value]) => h("div", h("dt", label), h("dd", value))));
+  h(
+    "dl.facts",
+    pairs.filter(([, value]) => value != null).map(([label, value]) => h("div", h("dt", label), h("dd", value))),
+  );
 
 /** `columns` are [heading, class, function from a row to its cell]. */
 export const table = (columns, rows, keyOf = () => null) =>
   h(
     "table",
-    h("thead", h("tr", columns.map(([label, kind]) => h("th", { scope: "col", class: kind }, label)))),
-    h("tbody", rows.map((row) => h("tr", { "data-key": keyOf(row) }, columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row)))))),
+    h(
+      "thead",
+      h(
+        "tr",
+        columns.map(([label, kind]) => h("th", { scope: "col", class: kind }, label)),
+      ),
+    ),
+    h(
+      "tbody",
+      rows.map((row) =>
+        h(
+          "tr",
+          { "data-key": keyOf(row) },
+          columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row))),
+        ),
+      ),
+    ),
   );
 
 /** A number, beside a bar whose length is its share of `largest`. */
 export const bar = (value, largest, text) =>
-  h(value < 0 ? "span.bar.negative" : "span.bar", { style: `--share: ${largest ? Math.abs(value / largest) : 0}` }, text);
+  h(
+    value < 0 ? "span.bar.negative" : "span.bar",
+    { style: `--share: ${largest ? Math.abs(value / largest) : 0}` },
+    text,
+  );
 
 /** Draws an answer, or says why there is none, so that one missing answer does not cost the whole view. */
 export async function drawn(answer, draw) {

@@ -11,8 +11,10 @@ export function userAddress(id, topic) {
   return source.holds("user", id) ? link("user", { id }) : null;
 }
 
-export const userLink = (person, topic) => h("a", { href: userAddress(person.user, topic), title: handle(person) }, h("bdi", handle(person)));
+export const userLink = (person, topic) =>
+  h("a", { href: userAddress(person.user, topic), title: handle(person) }, h("bdi", handle(person)));
 
-export const topicAddress = (name) => (source.holds("ranking", joinKey("casino.influence", name)) ? link("topic", { name }) : null);
+export const topicAddress = (name, at) =>
+  source.holds("ranking", joinKey("casino.influence", name), at) ? link("topic", { name, at }) : null;
 
-export const topicLink = (name) => h("a", { href: topicAddress(name) }, h("bdi", `#${name}`));
+export const topicLink = (name, at) => h("a", { href: topicAddress(name, at) }, h("bdi", `#${name}`));

@@ -17,7 +17,13 @@ export function timeSlider(kept, at) {
   const times = kept.filter((each, place) => place === kept.length - 1 || source.holds("overview", each));
   if (times.length < 2) return null;
   const last = times.length - 1;
-  const placeOf = (moment) => (moment ? Math.max(0, times.findLastIndex((each) => new Date(each) <= new Date(moment))) : last);
+  const placeOf = (moment) =>
+    moment
+      ? Math.max(
+          0,
+          times.findLastIndex((each) => new Date(each) <= new Date(moment)),
+        )
+      : last;
   const go = (place) => location.replace(changed({ at: place < last ? times[place] : null }));
 
   function stop() {

@@ -16,10 +16,14 @@ async function results(text) {
   const { users = [], topics = [] } = Object.assign({}, ...settled.map((each) => each.value));
   const row = (href, label, detail) => h("a", { href, "data-key": href }, h("bdi", label), h("small", detail));
   const people = users.map((each) => row(link("user", { id: each.user }), handle(each), "account"));
-  const tags = topics.map((each) => row(link("topic", { name: each.topic }), `#${each.topic}`, counted(each.edges, "link")));
+  const tags = topics.map((each) =>
+    row(link("topic", { name: each.topic, at: each.at }), `#${each.topic}`, counted(each.edges, "link")),
+  );
   const rows = topics[0]?.topic === text.toLowerCase() ? [...tags, ...people] : [...people, ...tags];
   const failure = settled.find((each) => each.reason)?.reason.message;
-  return rows.length ? rows : h("p.empty", failure ?? `No account or topic ${source.isLive ? "" : "in this report "}matches.`);
+  return rows.length
+    ? rows
+    : h("p.empty", failure ?? `No account or topic ${source.isLive ? "" : "in this report "}matches.`);
 }
 
 export function startSearch(box) {

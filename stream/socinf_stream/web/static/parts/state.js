@@ -11,27 +11,72 @@ export const secondsSinceTick = (shard, now) => Math.max(0, (new Date(now) - new
 
 /** What is amiss, gravest first, as [label, tone, sentence]. */
 export function concerns({ shards, now }) {
-  const isLate = (shard) => shard.every_seconds && secondsSinceTick(shard, now) > MISSED_TICKS * shard.every_seconds + GRACE_SECONDS;
+  const isLate = (shard) =>
+    shard.every_seconds && secondsSinceTick(shard, now) > MISSED_TICKS * shard.every_seconds + GRACE_SECONDS;
   const checks = [
-    [isLate, "Stale", "bad", (shard) => `The last tick was ${duration(secondsSinceTick(shard, now))} ago, so these rankings may be out of date.`],
-    [(shard) => !shard.caught_up, "Catching up", "warn", (shard) => `Working through a backlog${shard.lag ? ` of ${count(shard.lag)} records` : ""}. The rankings are behind the feed.`],
-    [(shard) => !shard.converged, null, "warn", () => "A solver did not converge at the last tick, so some scores are approximate."],
-    [(shard) => shard.stray_posts, null, "warn", (shard) => `Held back, as dated far past all the others: ${counted(shard.stray_posts, "post")}.`],
-    [(shard) => !shard.accounting.accepted, "No events", "info", () => "No event has been accepted yet. Health shows what became of the input."],
-    [(shard) => source.isLive && shard.as_of && !shard.window_full && shard.settings.window !== "all", null, "info", () => "The window is still filling: the feed does not yet reach back a whole window, so ranks may shift quickly."],
+    [
+      isLate,
+      "Stale",
+      "bad",
+      (shard) =>
+        `The last tick was ${duration(secondsSinceTick(shard, now))} ago, so these rankings may be out of date.`,
+    ],
+    [
+      (shard) => !shard.caught_up,
+      "Catching up",
+      "warn",
+      (shard) =>
+        `Working through a backlog${shard.lag ? ` of ${count(shard.lag)} records` : ""}. The rankings are behind the feed.`,
+    ],
+    [
+      (shard) => !shard.converged,
+      null,
+      "warn",
+      () => "A solver did not converge at the last tick, so some scores are approximate.",
+    ],
+    [
+      (shard) => shard.stray_posts,
+      null,
+      "warn",
+      (shard) => `Held back, as dated far past all the others: ${counted(shard.stray_posts, "post")}.`,
+    ],
+    [
+      (shard) => !shard.accounting.accepted,
+      "No events",
+      "info",
+      () => "No event has been accepted yet. Health shows what became of the input.",
+    ],
+    [
+      (shard) => source.isLive && shard.as_of && !shard.window_full && shard.settings.window !== "all",
+      null,
+      "info",
+      () => "The window is still filling: the feed does not yet reach back a whole window, so ranks may shift quickly.",
+    ],
   ];
-  return checks.flatMap(([applies, label, tone, say]) => shards.filter(applies).slice(0, 1).map((shard) => [label, tone, say(shard)]));
+  return checks.flatMap(([applies, label, tone, say]) =>
+    shards
+      .filter(applies)
+      .slice(0, 1)
+      .map((shard) => [label, tone, say(shard)]),
+  );
 }
 
 export function showState({ status, problem, pause }) {
-  const found = problem ? [["Offline", "bad", `${problem} What you see may be out of date. Trying again…`]] : concerns(status);
-  const [label, tone] = source.isLive ? (found.find(([each]) => each) ?? usualState(status, pause.paused)) : ["Report", "info"];
+  const found = problem
+    ? [["Offline", "bad", `${problem} What you see may be out of date. Trying again…`]]
+    : concerns(status);
+  const [label, tone] = source.isLive
+    ? (found.find(([each]) => each) ?? usualState(status, pause.paused))
+    : ["Report", "info"];
   patch(
     document.getElementById("state"),
     h("span", { class: `pill ${tone}` }, label),
     source.isLive && h("button", { type: "button", onclick: pause.toggle }, pause.paused ? "Resume" : "Pause"),
   );
-  patch(document.getElementById("notices"), found.map(([, kind, sentence]) => h("p", { class: kind }, sentence)));
+  patch(
+    document.getElementById("notices"),
+    found.map(([, kind, sentence]) => h("p", { class: kind }, sentence)),
+  );
 }
 
 function usualState({ shards }, paused) {

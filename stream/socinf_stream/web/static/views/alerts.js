@@ -11,11 +11,18 @@ export async function alerts({ kind }) {
   const answer = await source.alerts(LIMIT);
   const shown = answer.alerts.filter((alert) => !kind || alert.kind === kind);
   const kinds = Object.entries(KINDS).filter(([name]) => answer.alerts.some((alert) => alert.kind === name));
-  const choices = [[undefined, ["All"]], ...kinds].map(([name, [label]]) => [label, link("alerts", { kind: name }), name === kind]);
+  const choices = [[undefined, ["All"]], ...kinds].map(([name, [label]]) => [
+    label,
+    link("alerts", { kind: name }),
+    name === kind,
+  ]);
   return [
     heading("Alerts", "Sharp moves, topics breaking out, and groups that lift themselves"),
     answer.rings.map(ringCard),
     kinds.length > 1 && tabs("Kinds of alert", choices),
-    card({ title: "Newest first", action: csvButton("alerts", COLUMNS, shown) }, alertList(shown, { withAccounts: true })),
+    card(
+      { title: "Newest first", action: csvButton("alerts", COLUMNS, shown) },
+      alertList(shown, { withAccounts: true }),
+    ),
   ];
 }

@@ -13,7 +13,16 @@ const OUTCOMES = {
   ignored: ["Ignored", "nothing to score, such as a like"],
   rejected: ["Rejected", "unreadable or invalid"],
 };
-const STAGES = { apply: "Applying events", ip: "IP", ur: "U-R", casino: "CASINO", topics: "Topics", commit: "Saving", monitor: "History and alerts", publish: "Publishing" };
+const STAGES = {
+  apply: "Applying events",
+  ip: "IP",
+  ur: "U-R",
+  casino: "CASINO",
+  topics: "Topics",
+  commit: "Saving",
+  monitor: "History and alerts",
+  publish: "Publishing",
+};
 
 export function health(_, { shards, now }) {
   return [

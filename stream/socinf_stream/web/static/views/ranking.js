@@ -19,7 +19,9 @@ const COLUMNS = ["ranking", "topic", "as_of", "rank", "user", "name", "score", "
 
 export async function ranking(route, status) {
   const published = new Set(status.shards.flatMap((shard) => shard.keys));
-  const overall = [...new Set([...Object.keys(SCORES), ...published])].filter((each) => published.has(each) && !each.includes("/"));
+  const overall = [...new Set([...Object.keys(SCORES), ...published])].filter(
+    (each) => published.has(each) && !each.includes("/"),
+  );
   const { key = overall[0], at } = route;
   const [name, topic] = splitKey(key);
   const { title, meaning, audience } = describe(key);
@@ -31,17 +33,24 @@ export async function ranking(route, status) {
     !at && audience && topic == null && popularityCard(key),
     !at && isSigned && heatMapCard(topic),
   ]);
-  const siblings = topic == null ? overall : ["casino.influence", "casino.conformity"].map((each) => joinKey(each, topic));
+  const siblings =
+    topic == null ? overall : ["casino.influence", "casino.conformity"].map((each) => joinKey(each, topic));
   const rows = message.entries.map((entry) => ({ ...message, ...entry }));
   const list = {
     title: `Top ${count(message.entries.length)} of ${counted(message.users, "account")}`,
     about: meaning,
     action: csvButton(`${key} ${message.as_of ?? ""}`.trim(), COLUMNS, rows),
   };
-  const spikes = { title: "Spiking or sustained", about: `The leaders, and then others who have led: their best rank, beside their time ${nearTheTop(status)}.` };
+  const spikes = {
+    title: "Spiking or sustained",
+    about: `The leaders, and then others who have led: their best rank, beside their time ${nearTheTop(status)}.`,
+  };
   return [
-    heading(title, asOf(message), (topic == null || source.isLive) && timeSlider(timeline.times, at)),
-    tabs("Rankings", siblings.map((each) => [describe(splitKey(each)[0]).title, link("ranking", { key: each, at }), each === key])),
+    heading(title, asOf(message), topic == null && timeSlider(timeline.times, at)),
+    tabs(
+      "Rankings",
+      siblings.map((each) => [describe(splitKey(each)[0]).title, link("ranking", { key: each, at }), each === key]),
+    ),
     grid(
       2,
       h("div.scrolls", card(list, leaderboard(message, message.entries.slice(0, MOST_ROWS), { percentiles: true }))),
@@ -50,7 +59,11 @@ export async function ranking(route, status) {
         rankOverTimeCard(timeline, { at }),
         popularity,
         heat,
-        topic == null && card(spikes, careers([...timeline.series, ...timeline.former], ["Account", "name", (each) => userLink(each)])),
+        topic == null &&
+          card(
+            spikes,
+            careers([...timeline.series, ...timeline.former], ["Account", "name", (each) => userLink(each)]),
+          ),
         isSigned && message.lowest && card({ title: "Most negative" }, opposed(message)),
       ),
     ),

@@ -16,38 +16,70 @@ const ROWS = 10;
 const DRIVERS = 3;
 const VOICES = 4;
 
-export async function topic({ name = "" }) {
+export async function topic({ name = "", at }) {
   const [influence, conformity] = ["casino.influence", "casino.conformity"].map((each) => joinKey(each, name));
-  const [leaders, followers] = await Promise.all([source.ranking(influence), source.ranking(conformity)]);
-  const top = heading(`#${leaders.topic}`, `${asOf(leaders)} · ${counted(leaders.users, "account")}, ${counted(leaders.edges, "link")}`);
+  const [leaders, followers] = await Promise.all([source.ranking(influence, at), source.ranking(conformity, at)]);
+  const top = heading(
+    `#${leaders.topic}`,
+    `${asOf(leaders)} · ${counted(leaders.users, "account")}, ${counted(leaders.edges, "link")}`,
+  );
   if (!leaders.users) return [top, empty(leaders.note)];
 
   const drivers = leaders.entries.filter((entry) => entry.score > 0).slice(0, ROWS);
+  const prominent = [...drivers, ...(leaders.lowest ?? [])].sort((a, b) => Math.abs(b.score) - Math.abs(a.score));
+  // History keeps the top lists only, so the heat map and the camps are shown for the latest tick alone.
   const [timeline, heat, ...camps] = await Promise.all([
     leadersTimeline(influence, { entries: drivers }),
-    heatMapCard(leaders.topic),
-    ...drivers.slice(0, DRIVERS).map((driver) => camp(driver, leaders.topic)),
+    !at && heatMapCard(leaders.topic),
+    ...prominent.slice(0, at ? 0 : DRIVERS).map((driver) => camp(driver, leaders.topic)),
   ]);
-  const full = (key) => h("a", { href: link("ranking", { key }) }, "Full list");
+  const full = (key) => h("a", { href: link("ranking", { key, at }) }, "Full list");
   return [
     top,
     grid(
       3,
-      card({ title: "Who drives it", about: "The accounts that people most agree with on this topic.", action: full(influence) }, drivers.length ? leaderboard(leaders, drivers) : empty("Nobody has a score above zero.")),
-      card({ title: "Who goes along", about: "The accounts that side most with those drivers.", action: full(conformity) }, leaderboard(followers, followers.entries.slice(0, ROWS))),
+      card(
+        {
+          title: "Who drives it",
+          about: "The accounts that people most agree with on this topic.",
+          action: full(influence),
+        },
+        drivers.length ? leaderboard(leaders, drivers) : empty("Nobody has a score above zero."),
+      ),
+      card(
+        { title: "Who goes along", about: "The accounts that side most with those drivers.", action: full(conformity) },
+        leaderboard(followers, followers.entries.slice(0, ROWS)),
+      ),
       h(
         "div.stack",
-        card({ title: "Who opposes them", about: "The accounts that go most against those drivers." }, opposed(followers, 4)),
-        card({ title: "Who is opposed", about: "The accounts that the drivers’ supporters disagree with." }, opposed(leaders, 4)),
+        card(
+          { title: "Who opposes them", about: "The accounts that go most against those drivers." },
+          opposed(followers, VOICES),
+        ),
+        card(
+          { title: "Who is opposed", about: "The accounts that the drivers’ supporters disagree with." },
+          opposed(leaders, VOICES),
+        ),
       ),
     ),
     grid(3, camps),
-    grid(2, rankOverTimeCard(timeline, {}), heat),
+    grid(heat ? 2 : 1, rankOverTimeCard(timeline, { at }), heat),
   ];
 }
 
 async function camp(driver, name) {
-  const sides = ({ explanation }) => contributors(explanation.standings.find((each) => each.key === joinKey("casino.influence", name)), VOICES);
-  const action = h("a", { href: userAddress(driver.user, name), "aria-label": `Details of ${handle(driver)}` }, "Details");
-  return card({ title: `For and against ${handle(driver)}`, action }, await drawn(source.user(driver.user, name), sides));
+  const sides = ({ explanation }) =>
+    contributors(
+      explanation.standings.find((each) => each.key === joinKey("casino.influence", name)),
+      VOICES,
+    );
+  const action = h(
+    "a",
+    { href: userAddress(driver.user, name), "aria-label": `Details of ${handle(driver)}` },
+    "Details",
+  );
+  return card(
+    { title: `For and against ${handle(driver)}`, action },
+    await drawn(source.user(driver.user, name), sides),
+  );
 }

@@ -4,9 +4,9 @@ import { overTime } from "socinf/charts/over-time.js";
 import { source } from "socinf/data/source.js";
 import { csvButton } from "socinf/lib/csv.js";
 import { h } from "socinf/lib/dom.js";
-import { count, counted, handle, score, time } from "socinf/lib/format.js";
+import { count, counted, handle, percentile, score, time } from "socinf/lib/format.js";
 import { changed, link } from "socinf/lib/route.js";
-import { describe, INFLUENCES, SCORES, splitKey } from "socinf/lib/scores.js";
+import { describe, SCORES, splitKey } from "socinf/lib/scores.js";
 import { careers, nearTheTop } from "socinf/parts/career.js";
 import { contributors, sum } from "socinf/parts/contributions.js";
 import { card, empty, facts, grid, heading, tabs } from "socinf/parts/layout.js";
@@ -40,39 +40,63 @@ export async function user({ id = "", topic, key }, status) {
   const top = heading(handle(explanation), [
     explanation.name && ["Id ", h("bdi", explanation.user), " · "],
     explanation.as_of && `As of ${time(explanation.as_of)}`,
-    explanation.topic != null && [" · in ", topicLink(explanation.topic), " · ", h("a", { href: link("user", { id }) }, "see all topics together")],
+    explanation.topic != null && [
+      " · in ",
+      topicLink(explanation.topic),
+      " · ",
+      h("a", { href: link("user", { id }) }, "see all topics together"),
+    ],
   ]);
-  if (!explanation.known && !series.length) return [top, empty(standings[0]?.why_unranked ?? "No event involves this account.")];
-  const isInfluence = (standing) => INFLUENCES.includes(nameOf(standing));
+  const spikes = {
+    title: "Spiking or sustained",
+    about: `The best rank, beside the share of time ${nearTheTop(status)}.`,
+  };
+  const past =
+    series.length > 0 &&
+    grid(
+      3,
+      historyCard(series, key),
+      card(spikes, careers(series, ["Ranking", "name", (each) => describe(each.key).title])),
+    );
+  if (!explanation.known) return [top, empty(standings[0].why_unranked), past];
+  const of = (algorithm) => standings.filter((each) => each.key.startsWith(`${algorithm}.`)).map(reasons);
+  const columns = [of("ip"), [...of("ur"), activity(explanation)], of("casino")].filter((cards) => cards.length);
   return [
     top,
     h("div.tiles", standings.map(tile)),
-    series.length > 0 &&
-      grid(
-        3,
-        historyCard(explanation, series, key),
-        card({ title: "Spiking or sustained", about: `The best rank, beside the share of time ${nearTheTop(status)}.` }, careers(series, ["Ranking", "name", (each) => describe(each.key).title])),
-      ),
-    grid(3, standings.filter(isInfluence).map(reasons)),
-    grid(3, standings.filter((each) => !isInfluence(each)).map(reasons), activity(explanation)),
+    past,
+    grid(
+      3,
+      columns.map((cards) => h("div.stack", cards)),
+    ),
   ];
 }
 
-const tile = ({ key, rank, users, score: value, percentile, tied }) =>
+const tile = ({ key, rank, users, score: value, percentile: share, tied }) =>
   h(
     "div.card",
     h("h2", describe(key).title),
-    rank == null ? h("p.figure.none", "Not ranked") : h("p.figure", `#${count(rank)}`, h("small", ` of ${count(users)}`)),
-    rank != null && h("p.about", `Score ${score(value)} · percentile ${count(percentile)}`, tied > 0 && ` · tied with ${counted(tied, "other")}`),
+    rank == null
+      ? h("p.figure.none", "Not ranked")
+      : h("p.figure", `#${count(rank)}`, h("small", ` of ${count(users)}`)),
+    rank != null &&
+      h(
+        "p.about",
+        `Score ${score(value)} · percentile ${percentile(share, users)}`,
+        tied > 0 && ` · tied with ${counted(tied, "other")}`,
+      ),
   );
 
 /** Ranks share an axis. Scores don't, so each ranking's has a tab of its own. */
-function historyCard(explanation, series, key) {
+function historyCard(series, key) {
   const chosen = series.find((each) => each.key === key);
   const lines = (chosen ? [chosen] : series).map((each) => ({ label: describe(each.key).title, points: each.points }));
-  const choices = [["Ranks", changed({ key: null }), !chosen], ...series.map((each) => [describe(each.key).title, changed({ key: each.key }), each === chosen])];
+  const choices = [
+    ["Ranks", changed({ key: null }), !chosen],
+    ...series.map((each) => [describe(each.key).title, changed({ key: each.key }), each === chosen]),
+  ];
   const rows = series.flatMap((each) => each.points.map((point) => ({ ...point, ranking: each.key, user: each.user })));
-  const action = csvButton(`history ${explanation.user}`, ["user", "ranking", "as_of", "rank", "score"], rows);
+  const action = csvButton(`history ${series[0].user}`, ["user", "ranking", "as_of", "rank", "score"], rows);
   return card(
     { title: "Rank and score over time", about: "A gap is time spent outside the top list.", action, wide: true },
     tabs("What to chart", choices),
@@ -82,8 +106,13 @@ function historyCard(explanation, series, key) {
 
 function reasons(standing) {
   const { title, meaning } = describe(standing.key);
-  if (standing.rank == null) return card({ title: `Why no ${title}`, about: meaning }, h("p.none", standing.why_unranked));
-  return card({ title: `Why #${count(standing.rank)} in ${title}`, about: meaning }, contributors(standing), sum(standing));
+  if (standing.rank == null)
+    return card({ title: `Why no ${title}`, about: meaning }, h("p.none", standing.why_unranked));
+  return card(
+    { title: `Why #${count(standing.rank)} in ${title}`, about: meaning },
+    contributors(standing),
+    sum(standing),
+  );
 }
 
 function activity({ counts, bias }) {
