@@ -32,6 +32,10 @@ class Comparison:
     influence: str = "ip.influence"
     popularity: str = "baseline.followers"
 
+    def __post_init__(self) -> None:
+        if self.scorer.rankings is None:
+            self.scorer.refresh()
+
     def agreement(self) -> pl.DataFrame:
         """For each pair: Spearman's correlation over the users in both, and how far their tops overlap."""
         keys = chosen_rankings(self.scorer.settings, self.rankings)
@@ -60,14 +64,22 @@ class Comparison:
     def passive(self) -> pl.DataFrame:
         """The most passive, who are often bots. Where follows are known, with their retweeting rate."""
         passivity = self._ranking("ip.passivity")
-        entries = passivity.top()
-        slots, rates = passivity.listed(), solve_baseline(self.scorer.engine, "baseline.user_rate")
-        rate = self._by_slot(rates.users, rates.scores["baseline.user_rate"])[slots]
+        slots = passivity.listed()
         return self.users(slots).with_columns(
-            passivity=pl.Series([entry.score for entry in entries]),
+            passivity=self._spread(passivity)[slots],
             influence=self._spread(self._ranking("ip.influence"))[slots],
-            user_rate=pl.Series(rate, nan_to_null=True),
+            user_rate=self._rate("user_rate")[slots],
         )
+
+    def rates(self) -> pl.DataFrame:
+        """Both retweeting rates, of those whose followers pass on the largest share of what they post."""
+        table = pl.DataFrame([self._rate("audience_rate"), self._rate("user_rate")]).with_row_index("slot")
+        table = table.filter(pl.any_horizontal(pl.exclude("slot").is_not_null()))
+        if table.is_empty():
+            raise InputError("retweeting rates need follows, and the input has none of anyone who posted.")
+        order = ["audience_rate", "user_rate"]
+        table = table.sort(order, descending=True, nulls_last=True, maintain_order=True).head(self._top)
+        return self.users(table["slot"].to_numpy().astype(np.int32)).hstack(table.drop("slot"))
 
     def scores(self) -> pl.DataFrame:
         """Everyone whose popularity is known, by slot, with both scores and both ranks. Ties share a rank."""
@@ -95,6 +107,10 @@ class Comparison:
         if not (ranking := self.scorer.ranking(key)).users:
             raise InputError(_why(ranking))
         return ranking
+
+    def _rate(self, name: str) -> pl.Series:
+        rates = solve_baseline(self.scorer.engine, key := f"baseline.{name}")
+        return pl.Series(name, self._by_slot(rates.users, rates.scores[key]), nan_to_null=True)
 
     def _by_slot(self, slots: np.ndarray, values: np.ndarray) -> np.ndarray:
         spread = np.full(self.scorer.engine.window.tables.users.table.end, np.nan)

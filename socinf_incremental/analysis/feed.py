@@ -35,7 +35,7 @@ class Feed:
     def rewind(self, keys: Sequence[str] = (), *, urls: bool = False) -> None:
         """Start a new scorer that does only the work these rankings need, and keeps URLs if asked."""
         needed = {key.split(".")[0].replace("baseline", "ip") for key in keys} or {"ip"}
-        layer = {"algorithms": sorted(needed), "rankings": (), "casino.topics": 0, "top": 1}
+        layer = {"algorithms": sorted(needed), "rankings": (), "casino.topics": 0}
         self.scorer, self._added = Scorer(self.settings.replace(layer)), 0
         window = self.scorer.engine.window
         window.rules = window.rules._replace(keeps_urls=urls or window.rules.keeps_urls)

@@ -51,6 +51,11 @@ def test_the_papers_tables_find_the_star_the_gem_and_the_bot():
     assert comparison.passive().select("user", "user_rate").row(0) == ("bot", 1 / 10)  # u0 has 10 items
 
 
+def test_rates_list_both_ends_of_a_follow():
+    rates = Comparison(scorer_of(town())).rates().drop("name")
+    assert rates.rows() == [("u0", 1 / 10, None), ("bot", None, 1 / 10)]
+
+
 def test_names_stay_text_in_the_plot():
     assert "&lt;b&gt;gem" in plot_comparison(Comparison(scorer_of(town()))).data[0].text
 
@@ -60,6 +65,8 @@ def test_what_is_missing_is_named():
     assert "baseline.followers" not in Comparison(scorer).agreement()["second"]
     with pytest.raises(InputError, match=r"baseline\.followers ranks nobody"):
         Comparison(scorer).popular()
+    with pytest.raises(InputError, match="need follows"):
+        Comparison(scorer).rates()
     with pytest.raises(SettingsError, match="two or more"):
         Comparison(scorer, ["ip.influence"]).agreement()
     with pytest.raises(InputError, match="no two rankings"):

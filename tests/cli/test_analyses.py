@@ -37,6 +37,16 @@ def test_compare_writes_the_tables_that_it_can_and_names_the_rest():
     assert "Left out the table popular: baseline.followers ranks nobody" in result.stderr
 
 
+def test_compare_takes_no_follower_count_from_after_its_time():
+    events = json_lines(
+        *({"type": "tweet", "user": user, "time": 1, "followers": n} for n, user in enumerate("abcde")),
+        {"type": "tweet", "user": "a", "time": 9, "followers": 1000},
+    )
+    words = ("compare", "-", "--at", "5", "--table", "popular", "--influence", "ur.influence")
+    events += json_lines({"type": "retweet", "user": "b", "target_user": "c", "time": 1})
+    assert [(row["user"], row["popularity"]) for row in run_json(*words, input=events)] == [("e", 4)]
+
+
 def test_a_url_stays_text_in_a_terminal_and_a_spreadsheet():
     events = json_lines({"type": "tweet", "user": "a", "time": 1, "followers": 1, "urls": ["=cmd()\x1b[2J"]})
     words = ("links", "-", "--min-posters", "1", "--ranking", "baseline.followers")

@@ -12,7 +12,7 @@ from socinf_incremental.errors import SettingsError
 from .options import Checked, setting_given
 from .output import TABLE_ROWS, write_rows
 from .reading import batches_of, close_accounts, file_sizes, require_records
-from .terminal import announce_compile, note
+from .terminal import announce_compile, counted, note
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,6 +62,10 @@ def feed_from_files(
     if len(feed.batch) == 0:
         require_records(feed.accounting())
     yield feed
+    if strays := feed.scorer.stray_posts:
+        note(
+            f"Left out {counted(strays, 'post')} dated over a window after all others: see --at and --window."
+        )
     window_events = feed.scorer.window_events
     close_accounts(feed.accounting(), window_events, strict=strict)
 

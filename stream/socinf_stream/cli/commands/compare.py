@@ -4,8 +4,9 @@ import click
 
 from socinf_incremental.errors import InputError
 from socinf_incremental.keys import normal_key
+from socinf_incremental.times import parse_time
 
-from ..analyses import leading_rows, note_left_out, plot_option, write_frame
+from ..analyses import feed_from_files, leading_rows, note_left_out, plot_option, write_frame
 from ..options import (
     Checked,
     at_option,
@@ -16,7 +17,6 @@ from ..options import (
     settings_options,
 )
 from ..output import write_json
-from ..reading import scorer_from_files
 from ..terminal import progress
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ TITLES = {
     "popular": "Popular but not influential ({popularity} against {influence})",
     "hidden": "Influential with few followers ({influence} against {popularity})",
     "passive": "Most passive: often bots",
+    "rates": "Retweeting rates: of a user's items by their followers, and by the user of what they follow",
 }
 KEY = Checked("key", normal_key)
 
@@ -68,14 +69,16 @@ def command(
       socinf compare examples/conversation.jsonl --ranking ip.influence --ranking ur.influence --format csv
     """
     names = [table or "agreement"] if table or output_format == "csv" else list(TITLES)
-    settings = settings.replace(casino={"topics": 0})
-    with scorer_from_files(files, settings, read_options, strict=strict, at=at) as scorer:
+    influence, popularity = normal_key(influence), normal_key(popularity)
+    with feed_from_files(files, settings, read_options, strict=strict) as feed:
+        from socinf_incremental.analysis.choice import chosen_rankings
         from socinf_incremental.analysis.compare import Comparison
 
-        comparison = Comparison(scorer, named_rankings(), normal_key(influence), normal_key(popularity))
+        feed.rewind([*chosen_rankings(settings, named_rankings()), influence, popularity, "ip.passivity"])
+        comparison = Comparison(feed.scorer, named_rankings(), influence, popularity)
         tables, left_out = {}, {}
         with progress("Comparing"):
-            scorer.refresh(at)
+            feed.tick(None if at is None else parse_time(at))
             for name in names:
                 try:
                     tables[name] = getattr(comparison, name)()
