@@ -97,7 +97,8 @@ class Comparison:
         top = min(self._top, math.ceil(len(table) * _LARGEST_TOP))
         table = table.filter(high_rank <= top, pl.col(high) > 0, (low_rank > top) | (pl.col(low) <= 0))
         users = self.users(table["slot"].to_numpy())
-        return users.hstack(table.drop("slot")).sort(high_rank / low_rank, "user").head(top)
+        table = users.hstack(table.drop("slot")).sort(high_rank / low_rank, "user").head(top)
+        return table.with_columns(pl.when(pl.col(low) != 0).then(low_rank))  # a score of 0 earns no rank
 
     @property
     def _top(self) -> int:

@@ -46,7 +46,7 @@ def test_agreement_equals_scipys_spearman_and_a_plain_overlap():
 
 def test_the_papers_tables_find_the_star_the_gem_and_the_bot():
     comparison = Comparison(scorer_of(town()))
-    assert comparison.popular().select("user", "popularity", "influence").row(0) == ("star", 9000, 0)
+    assert comparison.popular().drop("name").row(0) == ("star", 9000, 0, 1, None)
     assert comparison.hidden().select("user", "popularity_rank", "influence_rank").row(0) == ("gem", 15, 1)
     assert comparison.passive().select("user", "user_rate").row(0) == ("bot", 1 / 10)  # u0 has 10 items
 
