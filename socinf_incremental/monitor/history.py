@@ -72,6 +72,20 @@ class History:
                         best[user] = rank, names[rank]
         return [(user, best[user][1]) for user in sorted(best, key=lambda user: best[user][0])]
 
+    def recall(self, text: str) -> tuple[str, str | None] | None:
+        """The id and name last listed under this id or handle, for a user whom the window no longer holds."""
+        handle = text.removeprefix("@").lower()
+        # Searching the encoded bytes first spares decoding nearly every list.
+        needles = {msgspec.msgpack.encode(each).lower() for each in (text, handle)} if handle else set()
+        for frame in reversed(self.frames):
+            if any(map(self._shelf[str(frame.as_of)].lower().__contains__, needles)):
+                for listing in filter(None, map(frame.listing, frame.lists)):
+                    if any(map(listing.people.lower().__contains__, needles)):
+                        for user, name in zip(*listing.spelled(), strict=True):
+                            if user == text or (name or "").lower() == handle:
+                                return user, name
+        return None
+
     def reference(self, at: int, since: int) -> Frame | None:
         """The last frame up to `at`, or else the first one from `since` on."""
         place = max(bisect_right(self.frames, at, key=_time) - 1, bisect_left(self.frames, since, key=_time))

@@ -125,7 +125,7 @@ class Monitor:
                     continue  # told at a later tick
                 text = (
                     f"A closed group of {len(members):,} accounts that answer each other holds "
-                    f"{ring.score_share:.0%} of the score at the top of {ring.key}."
+                    f"{ring.listed} places and {ring.score_share:.0%} of the score at the top of {ring.key}."
                 )
                 ledger.tell("ring", ring.key, ring.accounts[0], text, accounts=ring.accounts)
             ringed |= dict.fromkeys(members, ledger.now)

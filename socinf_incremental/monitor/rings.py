@@ -15,7 +15,7 @@ MIN_SIZE = 8
 MIN_LINKS = 4  # that a member gives to the group, and gets from it
 MIN_INSIDE = 0.5  # of a member's incoming links
 DENSE_LINKS = 20  # a member's average, or half the group if that is fewer
-MIN_SCORE_SHARE = 0.25  # of the top list
+MIN_HOLD = 0.25  # of the top list's score, or of its 100 places
 MAX_USER_SHARE = 0.5  # of the ranked users: a group that is most of the feed is simply the conversation
 
 _HOPS = 3
@@ -29,7 +29,7 @@ def find_rings(graph: Graph, ranking: Ranking) -> list[Ring]:
     scores = ranking.values[ranking._best[:DEPTH]].clip(0)
     listed = graph.find(ranking.listed()[:DEPTH])
     suspected = _could_belong(graph, listed)
-    if not scores[suspected].sum() >= MIN_SCORE_SHARE * scores.sum() > 0:
+    if not _holds_much(scores, suspected):
         return []
     members, sources, targets = _closed_core(graph, _reach(graph, distinct(listed[suspected])))
     if len(members) < MIN_SIZE:
@@ -38,14 +38,25 @@ def find_rings(graph: Graph, ranking: Ranking) -> list[Ring]:
     for group in distinct(groups[np.isin(members, listed)]):
         nodes, links = members[groups == group], int(np.count_nonzero(groups[targets] == group))
         inside = np.isin(listed, nodes)
-        share = float(scores[inside].sum() / scores.sum())
         is_dense = links / len(nodes) >= min(DENSE_LINKS, (len(nodes) - 1) / 2)
-        if MIN_SIZE <= len(nodes) <= MAX_USER_SHARE * ranking.users and is_dense and share >= MIN_SCORE_SHARE:
+        if (
+            MIN_SIZE <= len(nodes) <= MAX_USER_SHARE * ranking.users
+            and is_dense
+            and _holds_much(scores, inside)
+        ):
+            share = float(scores[inside].sum() / scores.sum())
             accounts = sorted(ranking.moment.directory.ids(graph.users[nodes]))
             rings.append(
                 Ring(ranking.key, accounts, int(inside.sum()), share, links / int(graph.fans[nodes].sum()))
             )
     return rings
+
+
+def _holds_much(scores: np.ndarray, held: np.ndarray) -> bool:
+    return (
+        scores[held].sum() >= MIN_HOLD * scores.sum() > 0
+        or np.count_nonzero(scores[held]) >= MIN_HOLD * DEPTH
+    )
 
 
 def _could_belong(graph: Graph, nodes: np.ndarray) -> np.ndarray:

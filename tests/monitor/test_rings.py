@@ -75,3 +75,11 @@ def test_an_ordinary_conversation_has_none():
     scorer.add(CONVERSATION.read_bytes())
     kinds = {alert.kind for rankings in scorer.replay("3h") for alert in monitor.observe(rankings)}
     assert "new_entry" in kinds and "ring" not in kinds
+
+
+def test_a_ring_that_fills_the_list_behind_a_star():
+    stage = Stage(restart=0.02)
+    stage.set("star", 3000)
+    members = stage.plant_ring(40)
+    assert [alert.accounts for alert in ring_alerts(stage)] == [members]
+    assert stage.monitor.rings[0].score_share < 0.1

@@ -143,6 +143,20 @@ def test_mistakes_are_named(service, path, status, words):
     assert words in get(service, path, status)["error"]
 
 
+def test_a_user_who_has_left_the_window_is_found_in_the_history():
+    with serving() as service:
+        score(service).tick("2024-07-01").result()
+        for text in ("4040", "@Orla_Lowen"):
+            report = get(service, f"/api/users/{text}")
+            explanation = report["explanation"]
+            assert (explanation["user"], explanation["name"], explanation["known"]) == (
+                "4040",
+                "orla_lowen",
+                False,
+            )
+            assert [point["rank"] is None for point in report["history"][2]["points"]][-2:] == [False, True]
+
+
 def test_before_the_first_tick():
     with serving() as service:
         service.start_loop(Settings())

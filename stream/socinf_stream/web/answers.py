@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from socinf_incremental.analysis import people
+from socinf_incremental.columns.cells import NONE
 from socinf_incremental.errors import SocinfError
 from socinf_incremental.keys import join_key, normal_key, normal_topic
 from socinf_incremental.messages import RankingMessage
@@ -52,9 +53,7 @@ class Answers:
         key = normal_key(key)
         leaders = self._tick[key].top(top) if key in self._tick else []
         users = {entry.user: entry.name for entry in leaders}
-        users |= {
-            person.user: person.name for person in (people.identify(self._scorer, each) for each in user)
-        }
+        users |= map(self._identify, user)
         if former:
             users |= [each for each in self._history.leaders(key) if each[0] not in users][:former]
         return Timeline(key, self._history.times(), self._history.series(key, list(users.items())))
@@ -63,10 +62,10 @@ class Answers:
         return Matches([Match(each.user, each.name) for each in people.search(self._scorer, q, limit)])
 
     def user(self, id: str, topic: str | None = None) -> UserReport:
-        explanation = self._scorer.explain(id, topic)
-        who = [(explanation.user, explanation.name)]
+        who = self._identify(id)
+        explanation = msgspec.structs.replace(self._scorer.explain(who[0], topic), name=who[1])
         return UserReport(
-            explanation, [self._history.series(each.key, who)[0] for each in explanation.standings]
+            explanation, [self._history.series(each.key, [who])[0] for each in explanation.standings]
         )
 
     def topics(self, q: str = "", limit: int = 100) -> Topics:
@@ -84,6 +83,10 @@ class Answers:
 
     def popularity(self, key: str) -> plots.Popularity:
         return plots.popularity(self._scorer, key)
+
+    def _identify(self, text: str) -> tuple[str, str | None]:
+        person = people.identify(self._scorer, text)
+        return (person.slot == NONE and self._history.recall(person.user)) or (person.user, person.name)
 
     def _not_kept(self, what: str, at: str) -> NotKept:
         times = self._history.times()
