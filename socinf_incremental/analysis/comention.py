@@ -41,19 +41,22 @@ def comention_graph(contents: Contents, min_items: int) -> Graph:
         uses.with_columns(time=contents.times[uses["row"].to_numpy()])
         .group_by("user", "item")
         .agg(first=pl.col("time").min(), last=pl.col("time").max())
-        .sort("user", "item")
     )
-    users, urls, first, last = (column.to_numpy() for column in posted)
+    sizes = np.bincount(posted["user"].to_numpy(), minlength=contents.user_count)
+    passed_on = posted.filter(pl.col("item").is_duplicated()).sort(
+        "user", "item"
+    )  # most URLs have one poster
+    users, urls, first, last = (column.to_numpy() for column in passed_on)
     lists = Lists(users, urls, contents.user_count)
     followers, sources = contents.follows()
-    wanted = np.minimum(lists.sizes[followers], lists.sizes[sources]) >= max(min_items, 1)
+    wanted = np.minimum(sizes[followers], sizes[sources]) >= max(min_items, 1)
     followers, sources = followers[wanted], sources[wanted]
     shared, later = lists.shared_and_later(sources, followers, first, last)
     followers, sources, shared, later = (each[later > 0] for each in (followers, sources, shared, later))
 
     # S + F is the source's own count unless the follower came first, so a multiple of it is exact too.
-    whole = _WHOLE - np.where(lists.sizes > _EXACT_UP_TO, _WHOLE % np.maximum(lists.sizes, 1), 0)
-    weights = later / (later + lists.sizes[sources] - shared)
+    whole = _WHOLE - np.where(sizes > _EXACT_UP_TO, _WHOLE % np.maximum(sizes, 1), 0)
+    weights = later / (later + sizes[sources] - shared)
     graph = Graph(items="i4", x="f4")
     graph.add(followers, sources, np.rint(weights * whole[sources]))
     graph.vector("items")[:] = whole[graph.users[: graph.nodes]]

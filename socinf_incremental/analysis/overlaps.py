@@ -9,8 +9,7 @@ class Lists:
     """Each user's distinct values, given sorted by user and then by value."""
 
     def __init__(self, users: np.ndarray, values: np.ndarray, user_count: int) -> None:
-        self.sizes = np.bincount(users, minlength=user_count)
-        self._starts = np.concatenate([[0], np.cumsum(self.sizes)])
+        self._starts = np.concatenate([[0], np.cumsum(np.bincount(users, minlength=user_count))])
         self._values = np.array(values, np.int64)
 
     def shared(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .sign_prediction import SignPrediction
 
 _MOST_POINTS = 5_000
+_PANELS_ACROSS = 3
 
 
 def plot_comparison(comparison: "Comparison") -> go.Figure:
@@ -55,12 +56,14 @@ def plot_backtest(result: "Backtest") -> go.Figure:
 
 
 def plot_clicks(result: "ClickTest") -> go.Figure:
-    figure = make_subplots(1, len(result.summary), shared_yaxes=True)
-    for column, (key, r2) in enumerate(result.summary.select("ranking", "r2").iter_rows(), 1):
-        bins = result.bins.filter(ranking=key)
-        figure.add_trace(go.Scatter(**_axes(bins, "score", "clicks"), mode="lines+markers"), 1, column)
-        figure.update_xaxes(type="log", title=f"{html.escape(key)}<br>R² {r2:.2f}", col=column)
-    figure.update_yaxes(type="log").update_layout(showlegend=False)
+    titles = [f"{html.escape(key)}: R² {r2:.2f}" for key, r2 in result.summary.select("ranking", "r2").rows()]
+    rows = -(-len(titles) // _PANELS_ACROSS)
+    figure = make_subplots(rows, min(len(titles), _PANELS_ACROSS), shared_yaxes=True, subplot_titles=titles)
+    for number, bins in enumerate(result.bins.partition_by("ranking")):
+        row, column = divmod(number, _PANELS_ACROSS)
+        figure.add_trace(go.Scatter(**_axes(bins, "score", "clicks"), mode="markers"), row + 1, column + 1)
+    figure.update_xaxes(type="log").update_yaxes(type="log").update_traces(marker_color=qualitative.Safe[4])
+    figure.update_layout(showlegend=False, height=200 + 280 * rows)
     return _finished(figure, "99.9th percentile of clicks against the posters' mean score")
 
 
