@@ -201,3 +201,15 @@ def test_it_works_behind_the_token_and_with_one_algorithm(serve, visit):
     running.tick(SECOND_HOUR)
     first_name(page, "U-R influence").get_by_role("link", name="@Bo").click()
     expect(card(page, "Rank and score over time").locator("svg").first).to_be_visible()
+
+
+def test_the_policy_stops_a_script_that_is_not_the_pages_own(town, browser):
+    with browser.new_context() as context:
+        page = context.new_page()
+        assert page.goto(town.url).headers["content-security-policy"] == "frame-ancestors 'none'"
+        refused = page.evaluate("""new Promise((resolve) => {
+            addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective));
+            document.head.append(Object.assign(document.createElement("script"), {text: "window.ran = 1"}));
+        })""")
+        assert refused == "script-src-elem" and page.evaluate("window.ran") is None
+        assert context.request.get(f"{town.url}/static/..%2Fpages.py").status == 404

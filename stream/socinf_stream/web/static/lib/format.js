@@ -13,7 +13,9 @@ export const count = (number) => number.toLocaleString(LOCALE, { maximumFraction
 export const roundNumber = (number) => number.toLocaleString(LOCALE, { maximumSignificantDigits: 1 }).replace("-", "−");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => `${count(100 * share)}%`;
-export const percentile = (value, users) => value.toFixed(Math.max(1, String(users).length - 2)); // enough to tell ranks apart
+// Near the top, with digits enough to tell one rank from the next.
+export const percentile = (value, users) =>
+  value === 100 ? "100" : value.toFixed(value > 99 ? Math.max(1, String(users).length - 2) : 1);
 export const time = (iso) => (iso ? `${DATE.format(new Date(iso))} UTC` : "no timed post yet");
 export const handle = ({ user, name }) => (name ? `@${name.replace(/^@+/, "")}` : user);
 

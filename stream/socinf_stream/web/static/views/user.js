@@ -78,7 +78,7 @@ const tile = ({ key, rank, users, score: value, percentile: share, tied }) =>
     h("h2", describe(key).title),
     rank == null
       ? h("p.figure.none", "Not ranked")
-      : h("p.figure", `#${count(rank)}`, h("small", ` of ${count(users)}`)),
+      : h("p.figure", `#${count(rank)}`, h("small", `of ${count(users)}`)),
     rank != null &&
       h(
         "p.about",
