@@ -20,6 +20,7 @@ from faust.types import TP, ConsumerMessage
 from .connection import FETCH_BYTES
 from .failures import hush_echoes
 
+_FETCHES_AHEAD = 24  # of all partitions together: back-pressure, yet enough to decode through a commit
 _OFFSET, _VALUE = attrgetter("offset"), attrgetter("value")
 
 
@@ -30,7 +31,7 @@ class Tap:
         self.position = position
         self.sought = False
         self.fetched = 0
-        self.allowed = 3  # fetches in all, which the receiver raises as it finishes with them
+        self.finished = 0  # fetches that the receiver is done with; only it moves this
 
 
 class Fetched(NamedTuple):
@@ -132,7 +133,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
                 consumer.seek(partition, tap.position)
                 consumer.resume(partition)
                 tap.sought = True
-        ready = [partition for partition, tap in taps.items() if tap.fetched < tap.allowed]
+        share = max(2, _FETCHES_AHEAD // max(len(taps), 1))
+        ready = [partition for partition, tap in taps.items() if tap.fetched - tap.finished < share]
         try:
             if not ready:
                 consumer._coordinator.check_errors()

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 
 from aiokafka import TopicPartition
 from aiokafka.errors import IllegalStateError, UnknownTopicOrPartitionError
@@ -18,20 +17,20 @@ log = logging.getLogger(__name__)
 class Lane:
     def __init__(self, connection: Connection, partition: TP, taps: dict[TP, Tap]) -> None:
         self._connection, self._partition, self._taps = connection, partition, taps
-        self._converted: asyncio.Queue[tuple[Fetched, list[Message]] | None] = asyncio.Queue()
+        self._converted: list[tuple[Fetched, list[Message]]] = []
+        self._wake = asyncio.Event()
         self._closed = False
         self.tap: Tap | None = None
 
     def put(self, fetched: Fetched, messages: list[Message]) -> None:
-        self._converted.put_nowait((fetched, messages))
+        self._converted.append((fetched, messages))
+        self._wake.set()
 
     def close(self) -> None:
         """Stop after the transaction in hand. Whoever is next reads the rest again."""
         self._closed = True
-        self._converted.put_nowait(None)
-        if self._taps.get(self._partition) is self.tap:
-            with suppress(KeyError):
-                del self._taps[self._partition]
+        self._wake.set()
+        self._taps.pop(self._partition, None)
 
     async def run(self) -> None:
         cluster, partition = self._connection.cluster, TopicPartition(*self._partition)
@@ -49,12 +48,20 @@ class Lane:
             if self._closed:
                 return
             self._taps[self._partition] = self.tap = Tap(position)
-            while (converted := await self._converted.get()) and not self._closed:
-                fetched, messages = converted
-                if fetched.start != position:
-                    raise IllegalStateError(f"records from offset {position} were skipped")
-                await advance(messages, position := fetched.end)
-                self.tap.allowed += 1
+            while converted := await self._take():
+                for fetched, _ in converted:
+                    if fetched.start != position:
+                        raise IllegalStateError(f"records from offset {position} were skipped")
+                    position = fetched.end
+                await advance([message for _, messages in converted for message in messages], position)
+                self.tap.finished += len(converted)
+
+    async def _take(self) -> list[tuple[Fetched, list[Message]]]:
+        """All that was converted during the last transaction goes in the next. Nothing once closed."""
+        await self._wake.wait()
+        self._wake.clear()
+        converted, self._converted = self._converted, []
+        return [] if self._closed else converted
 
     def _locate(self) -> tuple[str, int, bool]:
         """The topic's id, where to read from, and whether Kafka dropped records that were never read."""
