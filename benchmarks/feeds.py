@@ -19,8 +19,8 @@ class Shape:
     comments: float = 0.08
     deletes: float = 0.0
     follows: float = 0.0
-    users_per_event: float = 0.135  # some never post: 22M events come from 2.5M
-    topics_per_event: float = 0.0095
+    users_per_event: float = 0.118  # some never post: 22M events come from 2.5M
+    topics_per_event: float = 0.0093
     topic_skew: float = 1.0
     hub: float = 0.0  # the share of answers that go to one user
     burst: float = 0.0  # the share of answers in the last hours that go to one post

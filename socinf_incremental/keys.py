@@ -6,7 +6,14 @@ from .errors import SettingsError
 
 ALGORITHMS = ("ip", "ur", "casino")
 MAIN_RANKINGS = ("ip.influence", "ip.passivity", "ur.influence", "casino.influence", "casino.conformity")
-BASELINES = ("baseline.pagerank", "baseline.hindex", "baseline.retweets", "baseline.followers")
+BASELINES = (
+    "baseline.pagerank",
+    "baseline.hindex",
+    "baseline.retweets",
+    "baseline.followers",
+    "baseline.user_rate",
+    "baseline.audience_rate",
+)
 
 
 def normal_topic(topic: str) -> str:

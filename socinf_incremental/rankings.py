@@ -94,6 +94,9 @@ class Ranking:
         """The slots of the users in `top()`."""
         return self.slots[self._best]
 
+    def listed_scores(self) -> np.ndarray:
+        return self.values[self._best]
+
     def message(self) -> RankingMessage:
         moment = self.moment
         return RankingMessage(
@@ -163,15 +166,29 @@ class Rankings(Mapping[str, Ranking]):
         return len(self.by_key)
 
 
+_BASELINE_NEEDS = {
+    **dict.fromkeys(
+        ("baseline.hindex", "baseline.retweets"), "Nobody in the window has retweeted someone else."
+    ),
+    **dict.fromkeys(
+        ("baseline.user_rate", "baseline.audience_rate"), "Retweeting rates need follows of users who posted."
+    ),
+    "baseline.followers": "The feed has no follows and reports no follower counts.",
+}
+
+
 def _why_empty(ranking: str, topic: str | None, settings: Settings) -> str:
     if topic is not None:
         return "No retweet or comment in the window has this topic."
-    if ranking.startswith("ip."):
+    if ranking in _BASELINE_NEEDS:
+        return _BASELINE_NEEDS[ranking]
+    if ranking.startswith("ip.") or ranking == "baseline.pagerank":
         items = "URLs" if settings.ip.items == "urls" or settings.ip.graph == "comention" else "items"
         link = "a follower who posted the same URL later" if settings.ip.graph == "comention" else "a retweet"
-        return f"IP needs {link} between two users who each have {settings.ip.min_items} {items} (ip.min_items); the window has none."
+        enough = f"{settings.ip.min_items} {items} (ip.min_items)"
+        return f"IP needs {link} between two users who each have {enough}; the window has none."
     if ranking == "ur.influence" and settings.ur.min_tweets:
         return f"Nobody has {settings.ur.min_tweets} tweets in the window (ur.min_tweets)."
     if ranking.startswith("casino."):
         return "Nobody in the window has retweeted or commented on someone else, or their signs cancel out."
-    return "The window holds nothing that this ranking counts."
+    return "The window holds no posts or follows."

@@ -97,7 +97,7 @@ class Scorer:
     def replay(
         self, every: str | timedelta, start: Time | None = None, until: Time | None = None
     ) -> Iterator[Rankings]:
-        """Tick through what has been added: at each multiple of `every` that changes something, and last at T."""
+        """Tick at each multiple of `every` that changes something, and last at T."""
         step, clock = parse_duration(every), self._window.clock
         end = None if until is None else parse_time(until)
         last = self._newest_time() if end is None else end
@@ -115,6 +115,7 @@ class Scorer:
             with self._changing():
                 self._unsolved |= self.engine.advance(max(clock.now, min(clock.certain, limit)), limit)
                 self.rankings, self._untrimmed = None, 0
+                self._window.new_directory()  # so that those who left are noted only for rankings still kept
 
     def _newest_time(self) -> int:
         return int(self._window.clock.newest[self._window.strays()])
@@ -132,6 +133,7 @@ class Scorer:
             moment = Moment(self.sequence, as_of, is_full, caught_up, self.settings, window.new_directory())
             changed, dropped = self._unsolved or last is None, tuple[str, ...]()
             if changed or last is None:
+                self.rankings = last = None  # its scores need not be in memory beside the new ones
                 by_key = ticks.rank_all(engine, moment)
                 dropped = ticks.note_published(
                     by_key, self.shelf("published"), window.tables.users.table.records["key"]

@@ -52,7 +52,7 @@ def repeat(ranking: Ranking, moment: Moment) -> Ranking:
 def note_published(
     rankings: dict[str, Ranking], published: MutableMapping[str, bytes], user_keys: np.ndarray
 ) -> tuple[str, ...]:
-    """Give each ranking its last published list, and remember the new one. Returns the keys that dropped out."""
+    """Give each ranking its last published list, and note the new one. Returns the keys that dropped out."""
     for key, ranking in rankings.items():
         before, listed = published.get(key), user_keys[ranking.listed()].astype("<i8", copy=False).tobytes()
         ranking.previous = np.frombuffer(before or b"", "<i8")

@@ -3,47 +3,78 @@
 With σ the largest singular value of A, x = (1 - r)·AᵀA x / σ² + Aᵀ1. Influence is x and conformity is Ax.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..columns.compiled import inlined, kernel, numeric_kernel
-from ..graphs.graph import Matrix
+from ..columns.compiled import inlined, kernel
+from ..graphs.graph import Matrix, look_ahead
+from ..graphs.patching import BALANCE, COLUMN_DRIFT, ROW_DRIFT
 from ..graphs.signed import SignedGraph
 from ..messages import SolverReport
 from ..settings import Settings
 from .krylov import conjugate_gradients
-from .lanczos import Lanczos, bound_second, cold_largest, scale, warm_largest
+from .lanczos import Lanczos, bound_second, cold_largest, warm_largest
 from .solution import MAX_PRODUCTS, Solution, Workspace
-from .two_step import TwoStep, dot, multiply
+from .two_step import TwoStep, copy_scaled, dot, multiply, normalise, scale
 
-_CLEAR_LEAD = 0.95  # the second eigenvalue must stay under this share of the first for a warm estimate
+_CLEAR_LEAD = 0.98  # the second eigenvalue must stay under this share of the first for a warm estimate
+
+
+class _Nodes(NamedTuple):
+    """The graph's vectors. Nodes before `cited` are their own columns of AᵀA; later ones have a `place`."""
+
+    users: np.ndarray
+    place: np.ndarray
+    cited: int
+    x: np.ndarray
+    leader: np.ndarray  # the first singular vector
+    signs: np.ndarray
+
+
+class _Columns(NamedTuple):
+    b: np.ndarray
+    degrees: np.ndarray
+    x: np.ndarray
+    leader: np.ndarray
+    image: np.ndarray
 
 
 def solve(graph: SignedGraph, settings: Settings, workspace: Workspace) -> Solution:
     graph.tidy()
     workspace.reset()
-    matrix, nodes = graph.matrix, graph.nodes
-    size = int(np.count_nonzero(matrix.fans))
-    place, signs = workspace.take(nodes, np.uint32), workspace.take(graph.edges, np.int8)
-    work = workspace.vectors(7, size, np.float64)
-    product = TwoStep(
-        workspace.take(nodes, np.uint32), workspace.take(graph.edges, np.uint32), signs, signs, work[0]
+    matrix, take, count = graph.matrix, workspace.take, graph.nodes
+    nodes = _Nodes(
+        graph.users, take(count, np.uint32), graph.cited, *map(graph.vector, ("x", "leader", "signs"))
     )
-    b, x, last = work[1], work[2], graph.vector("x")
-    rows = _fold(matrix, last, place, product, b, x)
-    product = product._replace(ends=product.ends[:rows])
+    size = graph.cited + int(np.count_nonzero(matrix.fans[graph.cited :]))
+    columns = _Columns(*workspace.vectors(2, size, np.int32), *workspace.vectors(3, size, np.float64))
+    signs = take(graph.edges, np.int8)
+    product = TwoStep(
+        take(count, np.uint32),
+        take(graph.edges, np.uint32),
+        signs,
+        signs,
+        take(count, np.int8),
+        take(size, np.int32),
+    )
+    rows, moved = _fold(matrix, nodes, product, columns)
+    product = product.first_rows(rows)
     if settings.casino.rounds:
-        warm, products, converged = False, _iterate(product, b, x, work[3], settings.casino.rounds), True
+        _iterate(product, columns, settings.casino.rounds)
+        report = SolverReport(False, settings.casino.rounds, True)
     else:
-        tridiagonal = workspace.vectors(2, MAX_PRODUCTS, np.float64)
-        run = Lanczos(work[4:], tridiagonal[0], tridiagonal[1])
-        drift = graph.vector("drift")
-        graph.rival, warm, products, converged = _solve(
-            product, run, b, x, work[3], graph.rival, drift, settings.restart, settings.tolerance
+        run = Lanczos(workspace.vectors(3, size, np.float64), *workspace.vectors(2, MAX_PRODUCTS, np.float64))
+        rival, graph.square, *outcome = _solve(
+            product, run, columns, graph.rival + moved, settings.restart, settings.tolerance
         )
-    users, scores = np.empty(nodes, np.int32), np.empty((2, nodes))
-    count = _score(matrix, graph.users, place, x, last, users, scores[0], scores[1])
+        if rival != graph.rival + moved:
+            graph.rival, nodes.signs[:, :BALANCE] = rival, 0
+        report, graph.length = SolverReport(*outcome), dot(columns.x, columns.x) ** 0.5
+    users, scores = np.empty(count, np.int32), np.empty((2, count))
+    count = _score(matrix, nodes, columns, users, scores[0], scores[1])
     named = {"casino.influence": scores[0, :count], "casino.conformity": scores[1, :count]}
-    return Solution(users[:count], named, graph.edges, SolverReport(warm, products, converged))
+    return Solution(users[:count], named, graph.edges, report)
 
 
 @inlined
@@ -51,120 +82,109 @@ def _sign(value: int) -> int:
     return (value >> 31) | 1
 
 
+@inlined
+def _column(nodes: _Nodes, node: int) -> np.uint64:
+    return np.uint64(node if node < nodes.cited else nodes.place[node])
+
+
 @kernel
-def _fold(
-    matrix: Matrix, last: np.ndarray, place: np.ndarray, product: TwoStep, b: np.ndarray, x: np.ndarray
-) -> int:
-    """Fill in AᵀA over the cited users, b = Aᵀ1, and the warm start. Returns the rows of the product."""
-    size = rows = end = 0
-    for node in range(len(place)):
-        if matrix.fans[node]:
-            place[node], x[size], b[size], product.diagonal[size] = size, last[node], 0, 0
-            size += 1
+def _fold(matrix: Matrix, nodes: _Nodes, product: TwoStep, columns: _Columns) -> tuple[int, float]:
+    """Fill in AᵀA, b = Aᵀ1 and the warm starts.
+
+    Returns the product's rows, and how far any singular value may have drifted: ‖Δ‖₂² ≤ ‖Δ‖₁‖Δ‖∞.
+    """
+    size = rows = end = row_drift = column_drift = 0
+    for node in range(len(matrix.fans)):
+        signs, fans = nodes.signs[node], matrix.fans[node]
+        row_drift, column_drift = max(row_drift, signs[ROW_DRIFT]), max(column_drift, signs[COLUMN_DRIFT])
+        if node < nodes.cited or fans:
+            columns.b[size], columns.degrees[size], product.diagonal[size] = signs[BALANCE], fans, 0
+            columns.x[size], columns.leader[size] = nodes.x[node] * (fans > 0), nodes.leader[node]
+            nodes.place[node], size = size, size + 1
     for row in matrix.rows:
-        for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
-            column, sign = place[matrix.entries[at].node], _sign(matrix.entries[at].value)
-            b[column] += sign
-            if row.length == 1:
-                product.diagonal[column] += 1
-            else:
-                product.columns[np.uint64(end)], product.into[np.uint64(end)], end = column, sign, end + 1
-        if row.length > 1:
-            product.ends[rows], rows = end, rows + 1
-    return rows
-
-
-@kernel
-def _moved(drift: np.ndarray) -> float:
-    """A bound on how far any singular value has moved: ‖Δ‖₂² ≤ ‖Δ‖₁‖Δ‖∞."""
-    row = column = 0
-    for node in range(len(drift)):
-        row, column = max(row, drift[node, 0]), max(column, drift[node, 1])
-    return np.sqrt(np.float64(row) * column)
+        if row.length == 1:
+            product.diagonal[_column(nodes, matrix.entries[row.start].node)] += 1
+        elif row.length > 1:
+            for at in range(np.uint64(row.length)):
+                entry, place = matrix.entries[row.start + at], np.uint64(end) + at
+                product.columns[place], product.into[place] = _column(nodes, entry.node), _sign(entry.value)
+            end += row.length
+            product.ends[rows], product.weights[rows], rows = end, 1, rows + 1
+    return rows, np.sqrt(np.float64(row_drift) * column_drift)
 
 
 @kernel
 def _solve(
-    product: TwoStep,
-    run: Lanczos,
-    b: np.ndarray,
-    x: np.ndarray,
-    image: np.ndarray,
-    rival: float,
-    drift: np.ndarray,
-    restart: float,
-    tolerance: float,
-) -> tuple[float, bool, int, bool]:
-    """Returns the new bound on the second singular value, and the solver's report."""
-    if dot(b, b) == 0 or restart == 1:
-        for at in range(len(x)):
-            x[at] = b[at]
-        return rival, False, 0, True
-    # An error in σ² shows in the scores 1 / restart times as large.
-    error, length = tolerance * restart / 4, np.sqrt(dot(x, x))
-    is_warm, largest, products, found = length > 0, 0.0, 0, False
-    if is_warm:
-        scale(x, 1 / length)
-        multiply(product, x, image)
-        products, limit, second = 1, _CLEAR_LEAD * dot(x, image), (rival + _moved(drift)) ** 2
-        if second >= limit:
-            second, steps = bound_second(product, run, x, limit)
+    product: TwoStep, run: Lanczos, columns: _Columns, rival: float, restart: float, tolerance: float
+) -> tuple[float, float, bool, int, bool]:
+    """`rival` bounds the second singular value. Returns the new bound, σ², and the solver's report."""
+    b, degrees, x, leader, image = columns
+    copy_scaled(b, 1.0, image)
+    if dot(image, image) == 0 or restart == 1:
+        copy_scaled(b, 1.0, x)
+        return rival, 0.0, False, 0, True
+    error = tolerance * restart / 4  # an error in σ² shows in the scores 1 / restart times as large
+    largest, products, has_leader, found = 0.0, 0, False, False
+    if normalise(leader):
+        multiply(product, leader, image)
+        products, limit = 1, _CLEAR_LEAD * dot(leader, image)
+        if rival**2 >= limit:
+            second, steps = bound_second(product, run, leader, limit)
             rival, products = np.sqrt(second), products + steps
-            for node in range(len(drift)):
-                drift[node, 0] = drift[node, 1] = 0
-        if second < limit:
-            largest, steps, found = warm_largest(product, run, x, image, second, error)
-            products += steps
-    else:
-        for at in range(len(x)):
-            image[at] = 0
+        if rival**2 < limit:
+            largest, steps, has_leader = warm_largest(product, run, leader, image, rival**2, error)
+            products, found = products + steps, has_leader
     if not found:
         largest, steps, found = cold_largest(product, run, error)
         products += steps
+    is_warm = normalise(x)
     if is_warm:
+        multiply(product, x, image)
         length = dot(x, b) / (1 - (1 - restart) * dot(x, image) / largest)  # the best multiple of the start
         scale(x, length)
         scale(image, length)
+    else:
+        scale(image, 0.0)
     steps, solved = conjugate_gradients(
-        product, 1 - restart, largest, b, x, image, run.vectors[0], run.vectors[1], 0.7 * tolerance
+        product, degrees, 1 - restart, largest, b, x, image, run.vectors, 0.7 * tolerance
     )
-    return rival, is_warm, products + steps, found and solved
+    if not has_leader:
+        copy_scaled(x, 1.0, leader)  # most of x lies along it
+    return rival, largest, is_warm, products + is_warm + steps, found and solved
 
 
 @kernel
-def _iterate(product: TwoStep, b: np.ndarray, x: np.ndarray, image: np.ndarray, rounds: int) -> int:
-    """The paper's influence after these rounds: (AᵀA)ᵏ applied to Aᵀ1 for odd rounds, and to 1 for even ones."""
-    for at in range(len(x)):
-        x[at] = b[at] if rounds % 2 else 1.0
+def _iterate(product: TwoStep, columns: _Columns, rounds: int) -> None:
+    """The paper's influence: (AᵀA)ᵏ applied to Aᵀ1 after an odd number of rounds, and to 1 after an even."""
+    for at in range(len(columns.x)):
+        columns.x[at] = columns.b[at] if rounds % 2 else 1.0
     for _ in range(rounds // 2):
-        multiply(product, x, image)
-        length = np.sqrt(dot(image, image))
-        for at in range(len(x)):
-            x[at] = image[at] / length if length else 0.0
-    return rounds
+        multiply(product, columns.x, columns.image)
+        normalise(columns.image)
+        copy_scaled(columns.image, 1.0, columns.x)
 
 
-@numeric_kernel
+@kernel
 def _score(
     matrix: Matrix,
-    slots: np.ndarray,
-    place: np.ndarray,
-    x: np.ndarray,
-    last: np.ndarray,
+    nodes: _Nodes,
+    columns: _Columns,
     users: np.ndarray,
     influence: np.ndarray,
     conformity: np.ndarray,
 ) -> int:
-    length = np.sqrt(dot(x, x))
-    scale(x, 1 / length if length else 0.0)
-    count, square = 0, 0.0
-    for node in range(len(place)):
-        row, total = matrix.rows[node], 0.0
-        last[node] = own = x[place[node]] if matrix.fans[node] else 0.0
+    x, count = columns.x, 0
+    normalise(x)
+    normalise(columns.leader)
+    for node in range(len(matrix.rows)):
+        row, own, total = matrix.rows[node], 0.0, 0.0
+        nodes.leader[node] = columns.leader[nodes.place[node]] if matrix.fans[node] else 0.0
+        nodes.x[node] = own = x[nodes.place[node]] if matrix.fans[node] else 0.0
         for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
-            total += _sign(matrix.entries[at].value) * x[place[matrix.entries[at].node]]
+            look_ahead(matrix, at, x)
+            total += _sign(matrix.entries[at].value) * x[_column(nodes, matrix.entries[at].node)]
         if row.length or matrix.fans[node]:
-            users[count], influence[count], conformity[count] = slots[node], own, total
-            count, square = count + 1, square + total * total
-    scale(conformity[:count], 1 / np.sqrt(square) if square else 0.0)
+            users[count], influence[count], conformity[count] = nodes.users[node], own, total
+            count += 1
+    normalise(conformity[:count])
     return count

@@ -1,241 +1,276 @@
 """Influence-Passivity (Romero, Galuba, Asur and Huberman, 2011).
 
 x = (1 - r)·U Vᵀx + s. Passivity is Vᵀx and influence is U Vᵀx. With w_ij = S_ij / Q_i, the rejection rate
-v_ij is (Q_i - S_ij) / R_i, where R_i sums that numerator over i's arcs, so the matrix holds only S.
+v_ij is (Q_i - S_ij) / R_i, where R_i sums that numerator over i's arcs, so the graph holds only S.
+
+Most users with an outgoing arc have just one. Their x follows from their retweeter's passivity, so they
+are eliminated, and the solver iterates over the others alone: the core.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.compiled import kernel, numeric_kernel
-from ..graphs.graph import Graph, Matrix
+from ..columns.compiled import inlined, kernel, numeric_kernel, prefetch
+from ..graphs.graph import Graph, Matrix, look_ahead
 from ..messages import SolverReport
 from ..settings import Settings
-from .krylov import BICGSTAB_VECTORS, bicgstab
+from .krylov import BICGSTAB_VECTORS, Scaled, bicgstab
 from .solution import MAX_PRODUCTS, Solution, Workspace
-from .two_step import TwoStep
+from .two_step import TwoStep, multiply
 
-# What a pass needs of the user at an arc's far end, in one cache line.
-_NODE = np.dtype(
-    [("items", "i4"), ("place", "u4"), ("given", "f8"), ("got", "f8"), ("folded", "f4"), ("own", "f4")]
-)
-_SINGLE_PRECISION = 1e-5  # how far one inner solve can cut the residual
-_NO_ARC = -1.0
+_NODE = np.dtype([("items", "i4"), ("place", "i4")])  # Q, or 0 if too few; and the place in the core, or:
+_LEAF, _NO_ARC = -1, -2
+_MAX_USERS = 2.0**31
+
+# What the rows add up for each user in the core: its product's diagonal, the part of that from rows of one
+# entry, the inflow from leaves, and how much of all passivity a unit of x / R makes.
+_SUMS = np.dtype([("own", "f8"), ("folded", "f8"), ("constant", "f8"), ("mass", "f8")])
 
 
-class _Sources(NamedTuple):
-    """The users with an outgoing arc."""
-
-    nodes: np.ndarray
-    rejection: np.ndarray  # 1 / R, or 0
+class _Core(NamedTuple):
+    sums: np.ndarray
     x: np.ndarray
-    influence: np.ndarray
+    rejection: np.ndarray  # 1 / R, or 0
+    share: np.ndarray  # damping / Q
+    given: np.ndarray  # x / R
 
 
 def solve(graph: Graph, settings: Settings, workspace: Workspace, min_items: int) -> Solution:
     """`graph` holds S_ij in row j, and the vectors `items` and `x`."""
     graph.tidy()
     workspace.reset()
-    matrix, last = graph.matrix, graph.vector("x")
-    nodes, passivity = workspace.take(graph.nodes, _NODE), workspace.take(graph.nodes, np.float64)
-    arcs, size = _find_arcs(matrix, graph.vector("items"), min_items, nodes)
-    sources = _Sources(workspace.take(size, np.uint32), *workspace.vectors(3, size, np.float64))
-    warm = _number_sources(nodes, last, sources)
-    if settings.ip.rounds:
-        sources.x[:] = 1
-        for _ in range(settings.ip.rounds):
-            total = _sweep(matrix, nodes, sources, passivity, _NO_PRODUCT, 0.0)[0]
-            np.divide(sources.influence, total or 1, out=sources.x)
-        report = SolverReport(False, settings.ip.rounds, True)
-    else:
-        report = SolverReport(warm, *_refine(matrix, nodes, sources, passivity, arcs, settings, workspace))
-    users, scores = np.empty(graph.nodes, np.int32), np.empty((2, graph.nodes))
-    count = _score(graph.users, sources, passivity, last, users, scores[0], scores[1])
-    return Solution(
-        users[:count], {"ip.influence": scores[0, :count], "ip.passivity": scores[1, :count]}, arcs, report
+    matrix, last, take, rounds = graph.matrix, graph.vector("x"), workspace.take, settings.ip.rounds
+    nodes, tallies = take(graph.nodes, _NODE), take(graph.nodes, np.int64)
+    damping = 1.0 if rounds else 1 - settings.restart
+    arcs, size, entries = _find_core(
+        matrix, graph.vector("items"), min_items, 1 if rounds else 2, nodes, tallies
     )
+    core = _Core(take(size, _SUMS), *workspace.vectors(4, size, np.float64))
+    warm = _start(nodes, tallies, last, damping, core)
+    into, out = workspace.vectors(2, entries + 1, np.int32)
+    rows = entries // 2 + 1
+    product = TwoStep(
+        take(rows, np.uint32),
+        take(entries + 1, np.uint32),
+        into,
+        out,
+        take(rows, np.float64),
+        take(size, np.float64),
+    )
+    rows, leaf_mass = _fold(matrix, nodes, damping, core, product)
+    if rounds:
+        _iterate(product.first_rows(rows), core, rounds, take(size, np.float64))
+        report = SolverReport(False, rounds, True)
+    else:
+        report = SolverReport(warm, *_refine(product.first_rows(rows), core, leaf_mass, settings, workspace))
+    users, scores = np.empty(graph.nodes, np.int32), np.zeros((2, graph.nodes))
+    count = _score(matrix, graph.users, nodes, damping, core, last, users, scores[0], scores[1])
+    named = {"ip.influence": scores[0, :count], "ip.passivity": scores[1, :count]}
+    return Solution(users[:count], named, arcs, report)
+
+
+def _iterate(product: TwoStep, core: _Core, rounds: int, image: np.ndarray) -> None:
+    """The paper's iteration, less its last round, which scoring makes."""
+    core.x[:], core.given[:] = 1, core.rejection
+    for _ in range(rounds - 1):
+        multiply(product, core.given, image)
+        image *= core.share
+        core.x[:] = image / (image.sum() or 1)
+        core.given[:] = core.x * core.rejection
 
 
 def _refine(
-    matrix: Matrix,
-    nodes: np.ndarray,
-    sources: _Sources,
-    passivity: np.ndarray,
-    arcs: int,
-    settings: Settings,
-    workspace: Workspace,
+    product: TwoStep, core: _Core, leaf_mass: float, settings: Settings, workspace: Workspace
 ) -> tuple[int, bool]:
-    """Measure the residual in double precision, and correct for it in single, until the error is bounded."""
-    size, damping = len(sources.x), 1 - settings.restart
-    diagonal, keep, scale, residual = workspace.vectors(4, size, np.float32)
-    work = workspace.vectors(BICGSTAB_VECTORS, size, np.float32)
-    into, out = workspace.vectors(2, arcs, np.float32)
-    product = TwoStep(
-        workspace.take(len(nodes), np.uint32), workspace.take(arcs, np.uint32), into, out, diagonal
-    )
-    total, error, rows = _sweep(matrix, nodes, sources, passivity, product, damping)
-    product = product._replace(ends=product.ends[:rows])
-    _precondition(nodes, sources, damping, diagonal, keep, scale)
-    products, krylov_helps = 1, True
-    # U Vᵀ never lengthens a vector in L1, so x is off by at most residual / r. Scaling to sum 1 may double that.
-    while error > (allowed := settings.tolerance * settings.restart * total / 2) and total > 0:
-        if products >= MAX_PRODUCTS:
-            return products, False
+    """Measure the residual and correct for it, until it bounds the error."""
+    keep, before, residual = workspace.vectors(3, len(core.x), np.float64)
+    work = workspace.vectors(BICGSTAB_VECTORS, len(core.x), np.float64)
+    _precondition(core, keep, before)
+    system = Scaled(keep, core.share, product, before)
+    products, previous, krylov_helps = 0, np.inf, True
+    while True:
+        error, mass = _measure(product, core, residual)
+        # U Vᵀ never lengthens a vector in L1, so x is off by at most residual / r. Scaling may double that.
+        allowed = settings.tolerance * settings.restart * (mass + leaf_mass) / 2
+        products += 1
+        if error <= allowed or allowed == 0 or products >= MAX_PRODUCTS:
+            return products, error <= allowed or allowed == 0
+        krylov_helps, previous = krylov_helps and error < previous, error
         if krylov_helps:
-            _residual(sources, damping, 1 / error, residual)
-            target = max(0.9 * allowed / error, _SINGLE_PRECISION)
-            products += bicgstab(product, damping, keep, scale, residual, target, work)
-            _correct(sources.x, work[0], keep, error, 1 / settings.restart)
+            products += bicgstab(system, residual, 0.95 * allowed, work)
+            _correct(core.x, work[0], keep, _MAX_USERS / settings.restart)
         else:  # slow, but sure to converge
-            sources.x[:] = 1 + damping * sources.influence
-        previous = error
-        total, error, _ = _sweep(matrix, nodes, sources, passivity, _NO_PRODUCT, damping)
-        products, krylov_helps = products + 1, krylov_helps and error < previous / 2
-    return products, True
-
-
-_NO_PRODUCT = TwoStep(*np.empty((2, 0), np.uint32), *np.empty((3, 0), np.float32))
+            np.add(core.x, residual, out=core.x)
 
 
 @kernel
-def _find_arcs(matrix: Matrix, items: np.ndarray, min_items: int, nodes: np.ndarray) -> tuple[int, int]:
-    """Set Q (0 for a user with too few items), and R in `got`. Returns the number of arcs and of sources."""
+def _find_core(
+    matrix: Matrix, items: np.ndarray, min_items: int, core_arcs: int, nodes: np.ndarray, tallies: np.ndarray
+) -> tuple[int, int, int]:
+    """Set `nodes`, and R in `tallies`. Returns the arcs, the size of the core, and its arcs."""
     for number in range(len(nodes)):
-        node = nodes[number]
-        node.items, node.place, node.got = max(items[number], 1), 0, 0.0
+        nodes[number].items, nodes[number].place, tallies[number] = (
+            max(items[number], 1),
+            matrix.fans[number],
+            0,
+        )
     for entry in matrix.entries:
         if entry.value > 1:
             nodes[entry.node].items = max(nodes[entry.node].items, entry.value)
-    for node in nodes:
-        node.items *= node.items >= min_items
-    arcs = sources = 0
     for number in range(len(nodes)):
-        row = matrix.rows[number]
-        for at in range(np.uint64(row.start), np.uint64(row.start + row.length * (nodes[number].items > 0))):
-            source = nodes[matrix.entries[at].node]
-            is_arc = source.items > 0
-            source.got += source.items - matrix.entries[at].value
-            arcs, sources = arcs + is_arc, sources + (is_arc & (source.place == 0))
-            source.place = is_arc
-    return arcs, sources
+        row, node = matrix.rows[number], nodes[number]
+        node.items *= node.items >= min_items
+        for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
+            look_ahead(matrix, at, tallies)
+            if node.items:
+                tallies[matrix.entries[at].node] += matrix.entries[at].value
+            else:
+                nodes[matrix.entries[at].node].place -= 1  # until the next loop, it counts the arcs
+    arcs = size = entries = 0
+    for number in range(len(nodes)):
+        node = nodes[number]
+        count = np.int64(node.place) * (node.items > 0)
+        tallies[number] = count * node.items - tallies[number]
+        is_core = count >= core_arcs
+        node.place = size if is_core else _NO_ARC + count
+        arcs, size, entries = arcs + count, size + is_core, entries + count * is_core
+    return arcs, size, entries
 
 
 @kernel
-def _number_sources(nodes: np.ndarray, last: np.ndarray, sources: _Sources) -> bool:
-    size, warm = 0, False
+def _start(nodes: np.ndarray, tallies: np.ndarray, last: np.ndarray, damping: float, core: _Core) -> bool:
+    warm = False
     for number in range(len(nodes)):
-        node = nodes[number]
-        if node.place:
-            sources.nodes[size], sources.rejection[size] = number, 1 / node.got if node.got else 0.0
-            sources.x[size], warm = max(last[number], 1), warm or last[number] > 0
-            node.place, node.folded, node.own, size = size, 0, 0, size + 1
+        place, warm = nodes[number].place, warm | (last[number] > 0)
+        if place >= 0:
+            core.x[place], core.share[place] = max(last[number], 1), damping / nodes[number].items
+            core.rejection[place] = 1 / tallies[number] if tallies[number] else 0.0
+            sums = core.sums[place]
+            sums.own = sums.folded = sums.constant = sums.mass = 0
     return warm
 
 
-@kernel
-def _sweep(
-    matrix: Matrix,
-    nodes: np.ndarray,
-    sources: _Sources,
-    passivity: np.ndarray,
-    product: TwoStep,
-    damping: float,
-) -> tuple[float, float, int]:
-    """Set passivity to Vᵀx and influence to U Vᵀx, and fill in `product` unless it is empty.
+@inlined
+def _row(matrix: Matrix, nodes: np.ndarray, number: int, damping: float) -> tuple[float, float, int]:
+    """Σw over j's arcs, what is left of it once the leaves' returns are taken off, and those leaves."""
+    row, accepted, returned, leaves = matrix.rows[number], 0.0, 0.0, 0
+    for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
+        look_ahead(matrix, at, nodes)
+        entry = matrix.entries[at]
+        source = nodes[entry.node]
+        weight = entry.value / max(source.items, 1) * (source.items > 0)
+        rejects = (source.place == _LEAF) & (source.items > entry.value)
+        accepted, returned, leaves = accepted + weight, returned + weight * rejects, leaves + rejects
+    return accepted, accepted - damping * returned, leaves
 
-    Returns their common sum, the residual's L1 norm, and the rows of `product`.
-    """
-    for at in range(len(sources.x)):
-        node = nodes[sources.nodes[at]]
-        node.given, node.got = sources.x[at] * sources.rejection[at], 0.0
-    entries, builds = matrix.entries, len(product.columns) > 0
-    rows = end = 0
+
+@kernel
+def _fold(
+    matrix: Matrix, nodes: np.ndarray, damping: float, core: _Core, product: TwoStep
+) -> tuple[int, float]:
+    """Fill in the core's product and sums. Returns its rows, and the passivity that leaves alone make."""
+    rows, end, leaf_mass = 0, np.uint64(0), 0.0
     for number in range(len(nodes)):
-        row = matrix.rows[number]
-        start, stop = np.uint64(row.start), np.uint64(row.start + row.length * (nodes[number].items > 0))
-        rejected, accepted, arcs = 0.0, 0.0, 0
-        for at in range(start, stop):
-            source = nodes[entries[at].node]
-            if source.items:
-                rejected += (source.items - entries[at].value) * source.given
-                accepted, arcs = accepted + entries[at].value / source.items, arcs + 1
-        passivity[number] = rejected if arcs else _NO_ARC
-        for at in range(start, stop):
-            source = nodes[entries[at].node]
-            if source.items:
-                acceptance = entries[at].value / (source.items * accepted)
-                source.got += acceptance * rejected
-                if builds:
-                    rejects = source.items - entries[at].value
-                    source.own += acceptance * rejects
-                    source.folded += rejects * (arcs == 1)
-                    place = np.uint64(end)
-                    product.columns[place], product.into[place], product.out[place] = (
-                        source.place,
-                        rejects,
-                        acceptance,
-                    )
-                    end += arcs > 1
-        if builds and arcs > 1:
-            product.ends[rows], rows = end, rows + 1
-    total = error = 0.0
-    for at in range(len(sources.x)):
-        sources.influence[at] = got = nodes[sources.nodes[at]].got
-        total, error = total + got, error + abs(1 + damping * got - sources.x[at])
-    return total, error, rows
+        row, start = matrix.rows[number], end
+        if nodes[number].items == 0 or row.length == 0:
+            continue
+        accepted, left, leaves = _row(matrix, nodes, number, damping)
+        weight = 1 / left if accepted else 0.0
+        leaf_mass += leaves * accepted * weight
+        for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
+            entry = matrix.entries[at]
+            source = nodes[entry.node]
+            product.columns[end], product.into[end], product.out[end] = (
+                source.place,
+                source.items - entry.value,
+                entry.value,
+            )
+            end += np.uint64(source.place >= 0)
+        is_single = end - start == 1
+        prefetch(core.sums, nodes[matrix.entries[min(row.start + 12, len(matrix.entries) - 1)].node].place)
+        for at in range(start, end):
+            sums, passed = core.sums[product.columns[at]], weight * product.out[at]
+            sums.own += passed * product.into[at]
+            sums.folded += passed * product.into[at] * is_single
+            sums.constant += passed * leaves
+            sums.mass += weight * accepted * product.into[at]
+        product.ends[rows], product.weights[rows] = end, weight
+        rows, end = rows + int(end - start > 1), end - np.uint64(is_single)
+    for place in range(len(core.x)):
+        product.diagonal[place] = core.sums[place].folded
+    return rows, leaf_mass
 
 
 @kernel
-def _precondition(
-    nodes: np.ndarray,
-    sources: _Sources,
-    damping: float,
-    diagonal: np.ndarray,
-    keep: np.ndarray,
-    scale: np.ndarray,
-) -> None:
+def _precondition(core: _Core, keep: np.ndarray, before: np.ndarray) -> None:
     """Divide out what comes straight back to each user, which is most of what makes the iteration slow."""
     for at in range(len(keep)):
-        node, rejection = nodes[sources.nodes[at]], sources.rejection[at]
-        diagonal[at] = node.folded
-        keep[at] = 1 / (1 - damping * min(node.own * rejection, 1.0))
-        scale[at] = keep[at] * rejection
+        keep[at] = 1 / (1 - core.share[at] * core.sums[at].own * core.rejection[at])
+        before[at] = keep[at] * core.rejection[at]
 
 
 @numeric_kernel
-def _residual(sources: _Sources, damping: float, factor: float, out: np.ndarray) -> None:
-    for at in range(len(out)):
-        out[at] = factor * (1 + damping * sources.influence[at] - sources.x[at])
+def _measure(product: TwoStep, core: _Core, residual: np.ndarray) -> tuple[float, float]:
+    """Set the residual. Returns its L1 norm, and the passivity that the core makes."""
+    for at in range(len(residual)):
+        core.given[at] = core.x[at] * core.rejection[at]
+    multiply(product, core.given, residual)
+    error = mass = 0.0
+    for at in range(len(residual)):
+        residual[at] = 1 + core.share[at] * (residual[at] + core.sums[at].constant) - core.x[at]
+        error, mass = error + abs(residual[at]), mass + core.sums[at].mass * core.given[at]
+    return error, mass
 
 
 @kernel
-def _correct(x: np.ndarray, correction: np.ndarray, keep: np.ndarray, factor: float, most: float) -> None:
-    """The solution lies between 1 and `most` times the number of sources, whatever a breakdown left."""
+def _correct(x: np.ndarray, correction: np.ndarray, keep: np.ndarray, most: float) -> None:
+    """The solution lies between 1 and `most`, whatever a breakdown may have left."""
     for at in range(len(x)):
-        value = x[at] + factor * keep[at] * correction[at]
-        x[at] = min(value, most * len(x)) if value > 1 else 1.0
+        value = x[at] + keep[at] * correction[at]
+        x[at] = min(value, most) if value > 1 else 1.0
 
 
 @kernel
 def _score(
+    matrix: Matrix,
     slots: np.ndarray,
-    sources: _Sources,
-    passive: np.ndarray,
+    nodes: np.ndarray,
+    damping: float,
+    core: _Core,
     last: np.ndarray,
     users: np.ndarray,
     influence: np.ndarray,
     passivity: np.ndarray,
 ) -> int:
     total = 0.0
-    for value in sources.influence:
-        total += value
-    factor = 1 / total if total else 0.0
-    count = source = 0
-    for node in range(len(passive)):
-        is_source = source < len(sources.nodes) and sources.nodes[source] == node
-        last[node] = sources.x[source] if is_source else 0.0
-        users[count], passivity[count] = slots[node], factor * max(passive[node], 0.0)
-        influence[count] = factor * sources.influence[source] if is_source else 0.0
-        count, source = count + (is_source | (passive[node] != _NO_ARC)), source + is_source
-    return count
+    for number in range(len(nodes)):
+        row = matrix.rows[number]
+        users[number] = nodes[number].place != _NO_ARC  # for now, whether they are ranked
+        if nodes[number].items == 0 or row.length == 0:
+            continue
+        accepted, left, rejected = _row(matrix, nodes, number, damping)
+        if accepted == 0:
+            continue
+        start, stop = np.uint64(row.start), np.uint64(row.start + row.length)
+        for at in range(start, stop):
+            source = nodes[matrix.entries[at].node]
+            if source.place >= 0:
+                rejected += (source.items - matrix.entries[at].value) * core.given[np.uint64(source.place)]
+        passed = rejected / left
+        users[number], passivity[number], total = True, passed * accepted, total + passed * accepted
+        for at in range(start, stop):
+            look_ahead(matrix, at, influence)
+            influence[matrix.entries[at].node] += passed * matrix.entries[at].value
+    count, factor = np.uint64(0), 1 / total if total else 0.0
+    for number in range(len(nodes)):
+        node, is_ranked = nodes[number], np.uint64(users[number])
+        own = influence[number] / max(node.items, 1) * (node.items > 0)
+        last[number] = core.x[node.place] if node.place >= 0 else (1 + damping * own) * (node.place == _LEAF)
+        users[count], influence[count], passivity[count] = (
+            slots[number],
+            factor * own,
+            factor * passivity[number],
+        )
+        count += is_ranked
+    return count  # type: ignore[return-value]

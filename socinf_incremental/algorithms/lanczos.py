@@ -10,11 +10,11 @@ import numpy as np
 
 from ..columns.compiled import inlined, kernel, numeric_kernel
 from ..columns.hashing import scramble
-from .two_step import TwoStep, dot, multiply
+from .two_step import TwoStep, copy_scaled, dot, multiply, normalise, scale
 
 # A random start misses an eigenvalue with a probability of about the root of this.
 _MISS = 1e-14
-_WARM_STEPS = 16
+_WARM_STEPS = 24
 _RIVAL_STEPS = 48
 _BREAKDOWN = 1e-14
 
@@ -50,20 +50,14 @@ def _recur(run: Lanczos, step: int) -> None:
     scale(product, 1 / run.betas[step] if square else 0.0)
 
 
-@numeric_kernel
-def scale(vector: np.ndarray, factor: float) -> None:
-    for at in range(len(vector)):
-        vector[at] *= factor
-
-
 @kernel
 def _start_at_random(run: Lanczos, avoided: np.ndarray) -> None:
     start = run.vectors[0]
     for at in range(len(start)):
         start[at] = scramble(at + 1) / 2.0**63
     _remove_along(avoided, start)
-    square = dot(start, start)
-    scale(start, 1 / np.sqrt(square) if square > 1e-20 else 0.0)
+    normalise(start)
+    _remove_along(avoided, start)  # again, in case that left only rounding errors
 
 
 @kernel
@@ -97,7 +91,7 @@ def _growth(run: Lanczos, steps: int, level: float) -> tuple[float, float]:
 
 @inlined
 def _nothing_above(run: Lanczos, steps: int, level: float) -> bool:
-    """The start's squared part in eigenvectors above `level` is at most 1 / Σ p(level)², and was near 1 / n."""
+    """The start's squared part above `level` is at most 1 / Σ p(level)². By chance it is about 1 / n."""
     total, following = _growth(run, steps, level)
     beta = run.betas[steps - 1]
     return beta <= _BREAKDOWN * level or (total + (following / beta) ** 2) * _MISS >= run.vectors.shape[1]
@@ -140,21 +134,44 @@ def bound_second(matrix: TwoStep, run: Lanczos, unit: np.ndarray, limit: float) 
 
 
 @kernel
+def _advance(matrix: TwoStep, run: Lanczos, step: int, unit: np.ndarray, image: np.ndarray) -> None:
+    """One step of the run that starts at `unit`, whose product is known."""
+    if step:
+        multiply(matrix, run.vectors[step % 3], run.vectors[(step + 1) % 3])
+    else:
+        copy_scaled(unit, 1.0, run.vectors[0])
+        copy_scaled(image, 1.0, run.vectors[1])
+    _recur(run, step)
+
+
+@kernel
+def _move_to_ritz_vector(
+    matrix: TwoStep, run: Lanczos, steps: int, value: float, unit: np.ndarray, image: np.ndarray
+) -> None:
+    """Only three vectors are kept, so the run is made again, less its last step."""
+    for step in range(steps - 1):
+        _advance(matrix, run, step, unit, image)
+        weight, vector = _growth(run, step + 1, value)[1] / run.betas[step], run.vectors[(step + 1) % 3]
+        for at in range(len(unit)):
+            unit[at] += weight * vector[at]
+
+
+@kernel
 def warm_largest(
     matrix: TwoStep, run: Lanczos, unit: np.ndarray, image: np.ndarray, second: float, error: float
 ) -> tuple[float, int, bool]:
-    """Like `cold_largest`, from `unit` and its product, given a bound on the second eigenvalue."""
-    for at in range(len(unit)):
-        run.vectors[0, at], run.vectors[1, at] = unit[at], image[at]
+    """Like `cold_largest`, from `unit` and its product, given a bound on the second eigenvalue.
+
+    `unit` becomes a multiple of the eigenvector.
+    """
     value = 0.0
     for step in range(_WARM_STEPS):
-        if step:
-            multiply(matrix, run.vectors[step % 3], run.vectors[(step + 1) % 3])
-        _recur(run, step)
+        _advance(matrix, run, step, unit, image)
         value = _ritz_value(run, step + 1, value * (1 - 1e-15))
         total, _ = _growth(run, step + 1, value)
         last = total - (_growth(run, step, value)[0] if step else 0.0)
         # Kato and Temple: the error is at most residual² / gap.
         if run.betas[step] ** 2 * (last / total + 1e-15) <= error * value * (value - second):
-            return value, step, True
+            _move_to_ritz_vector(matrix, run, step + 1, value, unit, image)
+            return value, step + max(step - 1, 0), True
     return value, _WARM_STEPS - 1, False

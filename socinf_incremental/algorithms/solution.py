@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..columns.arrays import zeros
 from ..messages import SolverReport
 
 MAX_PRODUCTS = 100_000  # a solver gives up after this many passes over its matrix
@@ -29,7 +30,7 @@ class Workspace:
 
     def reset(self) -> None:
         if self._used > len(self._buffer):
-            self._buffer = np.empty(self._used + self._used // 4, np.uint8)
+            self._buffer = zeros(self._used + self._used // 4, self._buffer)
         self._used = 0
 
     def take(self, length: int, dtype: Any) -> np.ndarray:
@@ -37,7 +38,7 @@ class Workspace:
         start = self._used
         self._used += -(-length * np.dtype(dtype).itemsize // 64) * 64
         if self._used > len(self._buffer):
-            return np.empty(length, dtype)
+            return zeros(length, np.empty(0, dtype))
         return np.ndarray(length, dtype, self._buffer, start)
 
     def vectors(self, count: int, length: int, dtype: Any) -> np.ndarray:

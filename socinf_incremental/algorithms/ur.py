@@ -6,7 +6,7 @@ UR(u) = (1 - p) + p·Σ UR(v)·W_u / Σ W_k, over u's followers v and all the k 
 import numpy as np
 
 from ..columns.compiled import kernel
-from ..graphs.graph import Graph, Matrix
+from ..graphs.graph import Graph, Matrix, look_ahead
 from ..messages import SolverReport
 from ..settings import Settings
 from .solution import MAX_PRODUCTS, Solution, Workspace
@@ -36,7 +36,7 @@ def solve(graph: Graph, settings: Settings, workspace: Workspace) -> Solution:
 def _start(
     matrix: Matrix, weights: np.ndarray, last: np.ndarray, p: float, cited: np.ndarray, followers: np.ndarray
 ) -> tuple[int, bool]:
-    """Let everyone pass on their last score. Returns the edges between ranked users, and whether any had one."""
+    """Let everyone pass on their last score. Returns the ranked users' edges, and whether it is warm."""
     edges, warm = 0, False
     for node in range(len(weights)):
         cited[node, _WEIGHT], cited[node, _INFLOW] = weights[node], 0.0
@@ -45,6 +45,7 @@ def _start(
         row, total = matrix.rows[node], 0.0
         start, end = np.uint64(row.start), np.uint64(row.start + row.length * (weights[node] >= 0))
         for at in range(start, end):
+            look_ahead(matrix, at, cited)
             weight = cited[matrix.entries[at].node, _WEIGHT]
             total, edges = total + max(weight, 0.0), edges + (weight >= 0)
         sent, share = max(np.float64(last[node]), 1 - p), 1 / total if total > 0 else 0.0

@@ -4,6 +4,8 @@ import os
 import zlib
 from tempfile import TemporaryDirectory
 
+import msgspec
+
 from ..columns.compiled import CACHE_FOLDER
 
 # Numba's cache is by source path too, so each installation has its own mark.
@@ -16,6 +18,7 @@ def kernels_are_cached() -> bool:
 
 def precompile() -> None:
     """Run every kernel once, on a few made-up events."""
+    from ..events.decoder import Decoder
     from ..scorer import Scorer
     from ..settings import Settings
 
@@ -32,6 +35,10 @@ def precompile() -> None:
         for n in range(400)
     ]
     events += [{"type": "forget", "user": 1, "time": 50}, {"type": "delete", "target_id": 3, "time": 50}]
+    events.append(
+        {"type": "comment", "user": 2, "target_user": 3, "time": 60, "text": "no", "name": "N" * 200}
+    )
+    Decoder(Settings()).decode(msgspec.json.encode(events))
     for preset in ("default", "paper"):
         with TemporaryDirectory() as folder, Scorer(Settings(preset=preset), folder) as scorer:
             scorer.add(events)

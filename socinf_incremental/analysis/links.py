@@ -56,7 +56,7 @@ def find_posters(
     # A retweet vouches for an original that the window lacks. One that is there speaks for itself.
     vouches = contents.rows["adds_target_item"]
     if items == "urls":  # these are known even where the original's id is not
-        vouches = vouches | ~contents.window.tables.events.records["has_target_id"][contents.rows["event"]]
+        vouches = vouches | ~contents.rows["has_target_id"]
     originals = uses.filter(vouches[uses["row"].to_numpy()]).select("item", user="source").drop_nulls()
     posters = pl.concat([uses.select("item", "user"), originals]).unique()
     posters = posters.filter(pl.len().over("item") >= min_posters)

@@ -25,7 +25,7 @@ def next_period(contents: Contents, cut: int, earlier: pl.DataFrame) -> pl.DataF
     # A user's posts are those that they wrote in the period, and any other that its retweets name.
     written = rows[is_later & ((rows["kind"] == TWEET) | (rows["kind"] == COMMENT))]
     named = rows[is_later & contents.is_retweet]
-    named = named[contents.window.tables.events.records["has_target_id"][named["event"]]]
+    named = named[named["has_target_id"]]
     authors, items = (
         np.concatenate([written[a], named[b]]) for a, b in (("user", "target"), ("item", "item"))
     )

@@ -1,21 +1,51 @@
 """Arrays that grow."""
 
+import mmap
+import os
+from contextlib import suppress
+
 import numpy as np
 
-_IN_PLACE_BYTES = 128 << 20
+_MAPPED_FROM = 1 << 20  # bytes
+_HUGE_PAGES_FROM = 4 << 20
+_RESERVE = 64  # times its size that a growing array reserves, in addresses only
+_MOST_RESERVED = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE // 2 if hasattr(os, "sysconf") else 0
+
+
+def zeros(length: int, like: np.ndarray) -> np.ndarray:
+    """Zeroed rows of the same type as those of `like`. Pages cost nothing until they are used.
+
+    Large arrays are mapped directly: the C allocator would hold on to the space that they leave.
+    """
+    shape, size = (length, *like.shape[1:]), length * _row_bytes(like)
+    if size >= _MAPPED_FROM and _MOST_RESERVED:
+        with suppress(OSError):  # addresses may be rationed
+            pages = mmap.mmap(-1, max(2 * size, min(_RESERVE * size, _MOST_RESERVED)), flags=mmap.MAP_PRIVATE)
+            return _view(pages, length, like)
+    return np.zeros(shape, like.dtype)
 
 
 def grown(array: np.ndarray, length: int) -> np.ndarray:
-    """`array` with room for `length` rows, the new ones zero. Views of it must not outlive the call."""
+    """`array` with room for `length` rows, the new ones zero. It may share the old one's memory."""
     if length <= len(array):
         return array
-    if array.nbytes >= _IN_PLACE_BYTES and array.flags.owndata:
-        # The allocator remaps the pages, so the old and the new array never exist side by side.
-        array.resize((length + length // 64, *array.shape[1:]), refcheck=False)
-        return array
-    larger = np.zeros((length + length // 2, *array.shape[1:]), array.dtype)
+    if isinstance(array.base, mmap.mmap) and (length + length // 64) * _row_bytes(array) <= len(array.base):
+        return _view(array.base, length + length // 64, array)
+    larger = zeros(length + length // 2, array)
     larger.reshape(-1).view(np.uint8)[: array.nbytes] = array.reshape(-1).view(np.uint8)
     return larger
+
+
+def _row_bytes(array: np.ndarray) -> int:
+    return array.itemsize * (array.shape[1] if array.ndim == 2 else 1)
+
+
+def _view(pages: mmap.mmap, length: int, like: np.ndarray) -> np.ndarray:
+    array = np.ndarray((length, *like.shape[1:]), like.dtype, pages)
+    if array.nbytes >= _HUGE_PAGES_FROM and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):  # not every kernel has them
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return array
 
 
 def distinct(values: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ without a look at what they point to.
 
 import numpy as np
 
+from .arrays import zeros
 from .compiled import inlined, kernel, prefetch
 
 NONE = -1
@@ -70,10 +71,10 @@ def drop(cells: np.ndarray, tag: int, slot: int) -> None:
 
 def with_room(cells: np.ndarray, count: int) -> np.ndarray:
     """An index that holds what `cells` does, and has room for `count` in all."""
-    if count < 0.78 * len(cells):
+    if count < 0.8 * len(cells):
         return cells
     # Large indexes grow in small steps, since their slack is a good part of the memory.
-    larger = np.zeros(16 + int(count * (1.65 if count > 1 << 20 else 3)), np.int64)
+    larger = zeros(16 + int(count * (1.7 if count > 1 << 20 else 3)), cells)
     _refill(cells, larger)
     return larger
 

@@ -28,6 +28,7 @@ CACHE_FOLDER = Path(getattr(numba.config, "CACHE_DIR", "") or user_cache_dir("so
 
 # Without Numba's runtime a kernel can't allocate, and pays nothing for reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINE: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
 _REORDER_SUMS = {"reassoc", "contract", "nsz"}
 
 
@@ -54,20 +55,25 @@ def numeric_kernel(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compiled code that only kernels call."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_OPTIONS, **_INLINE)(function)
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache. Safe with any index."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         offset = context.cast(builder, args[1], signature.args[1], types.intp)
+        if signature.args[0].ndim == 2:
+            shape = context.make_array(signature.args[0])(context, builder, args[0]).shape
+            offset = builder.mul(offset, builder.extract_value(shape, 1))
         address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
         word = ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        call = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        form = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        call = cgutils.get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
         builder.call(call, [address, word(0), word(3), word(1)])
 
     return types.void(array, index), emit
+
+
+prefetch: Any = intrinsic(_prefetch)

@@ -12,7 +12,7 @@ _COUNT, _END, _FREE = range(3)
 
 
 class Table(NamedTuple):
-    """Kernels change a table in place, and their caller makes room first. A free slot is zero but for `key`."""
+    """Kernels change a table in place, and their caller makes room first. Free slots chain through `key`."""
 
     records: np.ndarray
     cells: np.ndarray

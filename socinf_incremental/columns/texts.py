@@ -16,15 +16,19 @@ class Texts(NamedTuple):
     data: np.ndarray
     sizes: np.ndarray
 
+    @property
+    def size(self) -> int:
+        return int(self.sizes[_END] - self.sizes[_ERASED])
+
     def with_room(self, more: int) -> "Texts":
         return Texts(grown(self.data, int(self.sizes[_END]) + more), self.sizes)
 
     def tidied(self, handles: np.ndarray) -> "Texts":
-        """Without the gaps, once they are a third of it. `handles`, which are all there are, get rewritten."""
-        if 3 * self.sizes[_ERASED] <= self.sizes[_END]:
+        """Without the gaps, once they are worth closing. `handles`, all there are, get rewritten."""
+        if 3 * self.sizes[_ERASED] <= self.sizes[_END] + len(handles):
             return self
         moved = np.array(handles)
-        tidy = new_texts().with_room(int(self.sizes[_END] - self.sizes[_ERASED]))
+        tidy = new_texts().with_room(self.size)
         copy_texts(self, moved, tidy)
         handles[:] = moved
         return tidy

@@ -52,9 +52,9 @@ def pack(events: list[Event], on_track: Sequence[bool] | None = None) -> tuple[B
 
 def _text_time(text: Any) -> int:
     try:
-        return to_ms(text)
+        return ALWAYS if text == UNTIMED else to_ms(text)
     except ValueError:
-        return ALWAYS if text == UNTIMED else FOREVER
+        return FOREVER
 
 
 def _encode(events: list[Event]) -> bytearray:

@@ -44,11 +44,11 @@ _epoch_to_ms = inlined(epoch_to_ms)
 @kernel
 def _token(data: np.ndarray, at: int) -> tuple[int, int, int]:
     """The next token's form, its value (a string's length, a container's count), and where its header ends."""
-    head = np.int64(data[np.uint64(at)])
+    head = data[np.uint64(at)] + 0
     if head < 0x80 or head >= 0xE0:
-        return _SIGNED, np.int64(np.int8(head)), at + 1  # type: ignore[return-value]
+        return _SIGNED, head - 2 * (head & 0x80), at + 1
     if head < 0xC0:
-        return (_COUNT, head & 15, at + 1) if head < 0xA0 else (_STRING, head & 31, at + 1)  # type: ignore[return-value]
+        return (_COUNT, head & 15, at + 1) if head < 0xA0 else (_STRING, head & 31, at + 1)
     if head == 0xCB:
         form, size = _FLOAT, 8
     elif head < 0xD4:
@@ -77,7 +77,7 @@ def _number_at(data: np.ndarray, at: int) -> tuple[float, int]:
     if form == _STRING:
         return np.nan, at + value
     if form == _FLOAT:
-        return np.int64(value).view(np.float64), at  # type: ignore[return-value]
+        return np.int64(value).view(np.float64), at
     return (np.float64(np.uint64(value)) if form == _UNSIGNED else np.float64(value)), at
 
 

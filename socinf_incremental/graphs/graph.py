@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.arrays import grown
+from ..columns.arrays import grown, zeros
 from ..columns.cells import NONE, with_room
+from ..columns.compiled import inlined, prefetch
 from . import patching, renumbering
 
 NODE = np.dtype([("start", "u4"), ("length", "i4")])
@@ -22,18 +23,26 @@ class Matrix(NamedTuple):
     fans: np.ndarray  # entries in each node's column
 
 
+@inlined
+def look_ahead(matrix: Matrix, at: int, by_node: np.ndarray) -> None:
+    """Fetch what a later entry will need. Short rows keep the CPU from seeing that far by itself."""
+    prefetch(
+        by_node, matrix.entries[min(np.uint64(at) + np.uint64(32), np.uint64(len(matrix.entries) - 1))].node
+    )
+
+
 class Graph:
     """A row holds whom a user retweets, answers or follows.
 
-    Users are numbered afresh as nodes: much-cited ones first, so that solvers find them in the cache, and then
+    Users are numbered afresh as nodes: much-cited ones first, so that they stay in the cache, and then
     by row length, so that their loops are predictable. A row that outgrows its place moves to the end, and a
     new node is numbered last; `tidy` restores the order once enough has moved.
 
-    `vectors` hold a value per node and follow it when nodes are renumbered. One called `drift` collects, for a
-    node's row and column, how far the entries' signs have moved. One called `kept` keeps a node with no edges.
+    `vectors` hold a value per node and follow it when nodes are renumbered. One called `signs` is kept up by
+    `patching.patch`. One called `kept` keeps a node that has no edges.
     """
 
-    STATE = (
+    STATE: tuple[str, ...] = (
         "cells",
         "users",
         "rows",
@@ -45,6 +54,8 @@ class Graph:
         "end",
         "edges",
         "tidy_size",
+        "cited",
+        "capacity",
     )
 
     def __init__(self, **vectors: str) -> None:
@@ -55,7 +66,8 @@ class Graph:
         self.fans = np.zeros(0, np.int32)
         self.entries = np.zeros(0, ENTRY)
         self.vectors = {name: np.zeros(0, dtype) for name, dtype in vectors.items()}
-        self.nodes = self.end = self.edges = 0
+        self.nodes = self.capacity = self.end = self.edges = 0
+        self.cited = 0  # the nodes before this had a column at the last renumbering, and no others did
         self.tidy_size = np.zeros(2, np.int64)  # nodes and entries at the last renumbering
 
     @property
@@ -67,17 +79,20 @@ class Graph:
 
     def find(self, users: np.ndarray, *, create: bool = False) -> np.ndarray:
         """Each user's node, or NONE."""
-        if create and self.nodes + len(users) > len(self.users):
-            self._resize(self.nodes + len(users))
+        if create:
+            self._make_room(self.nodes + len(users))
         nodes = np.empty(len(users), np.int32)
         self.nodes = patching.find_nodes(self.cells, self.users, self.nodes, users, create, nodes)
         return nodes
 
-    def _resize(self, count: int) -> None:
+    def _make_room(self, count: int) -> None:
+        self.cells = with_room(self.cells, count)
+        if count <= self.capacity:
+            return
+        self.capacity = count = count + count // 32
         self.users, self.rows = grown(self.users, count), grown(self.rows, count)
         self.room, self.fans = grown(self.room, count), grown(self.fans, count)
         self.vectors = {name: grown(vector, count) for name, vector in self.vectors.items()}
-        self.cells = with_room(self.cells, len(self.users))
 
     def add(self, sources: np.ndarray, targets: np.ndarray, amounts: np.ndarray) -> None:
         """Add to the entries between these users. One that reaches zero is gone."""
@@ -88,7 +103,7 @@ class Graph:
         nodes = self.find(np.concatenate([sources, targets], dtype=np.int32), create=True)
         order = np.sort(nodes[: len(sources)].astype(np.int64) << 32 | np.arange(len(sources)))
         self.entries = grown(self.entries, self.end + patching.room_needed(self.rows, self.room, order))
-        drift = self.vectors.get("drift", _NO_DRIFT)
+        signs = self.vectors.get("signs", _NO_SIGNS)
         matrix = Matrix(self.rows, self.entries, self.fans)
         self.end, gained = patching.patch(
             matrix,
@@ -98,7 +113,7 @@ class Graph:
             nodes[len(sources) :],
             amounts.astype(np.int32),
             _places(self.nodes),
-            drift,
+            signs,
         )
         self.edges += gained
 
@@ -112,22 +127,23 @@ class Graph:
         old = self.matrix
         order = renumbering.best_order(old, self.vectors.get("kept"))
         self.nodes, self.end = len(order), self.edges
-        spare = self.nodes + self.nodes // 16
+        self.capacity = spare = self.nodes + self.nodes // 32
 
         def reordered(vector: np.ndarray) -> np.ndarray:
-            fresh = np.zeros((spare, *vector.shape[1:]), vector.dtype)
+            fresh = zeros(spare, vector)
             np.take(vector, order, axis=0, out=fresh[: self.nodes], mode="clip")
             return fresh
 
         self.users, self.fans = reordered(self.users), reordered(self.fans)
         self.vectors = {name: reordered(vector) for name, vector in self.vectors.items()}
-        self.rows, self.room = np.zeros(spare, NODE), np.zeros(spare, np.int32)
-        self.entries = np.zeros(self.edges + self.edges // 2, ENTRY)
+        self.rows, self.room = zeros(spare, self.rows), zeros(spare, self.room)
+        self.entries = zeros(self.edges + self.edges // 16, self.entries)
         renumbering.copy_rows(old, order, self.matrix, self.room, np.empty(len(old.rows), np.uint32))
-        self.cells = with_room(np.zeros(0, np.int64), spare)
+        self.cells = np.zeros(0, np.int64)
         self.nodes = 0
         self.find(self.users[: len(order)].copy(), create=True)
         self.tidy_size[:] = self.nodes, self.edges
+        self.cited = int(np.count_nonzero(self.fans))
 
     def row(self, user: int) -> tuple[np.ndarray, np.ndarray]:
         """The users in this user's row, and the values."""
@@ -152,7 +168,7 @@ class Graph:
         return out[0], out[1], out[2]
 
 
-_NO_DRIFT = np.zeros((0, 2), np.int32)
+_NO_SIGNS = np.zeros((0, 3), np.int32)
 
 
 def _places(nodes: int) -> np.ndarray:

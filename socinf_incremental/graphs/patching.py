@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from .graph import Matrix
 
 _LOW = 0xFFFFFFFF
+_WIDE = 0  # adding it makes an unsigned 32-bit number a signed 64-bit one
+
+# A node's `signs`: how far they have moved in its row and in its column, and their sum in its column.
+ROW_DRIFT, COLUMN_DRIFT, BALANCE = range(3)
 
 
 @inlined
@@ -67,7 +71,7 @@ def patch(
     targets: np.ndarray,
     amounts: np.ndarray,
     places: np.ndarray,
-    drift: np.ndarray,
+    signs: np.ndarray,
 ) -> tuple[int, int]:
     """Returns the new end of the entries, and how many were gained."""
     entries = matrix.entries
@@ -77,7 +81,7 @@ def patch(
         prefetch(entries, matrix.rows[soon >> 32].start)
         node, last = order[first] >> 32, _run_end(order, first)
         row = matrix.rows[node]
-        start, stop = np.int64(row.start), np.int64(row.start) + row.length
+        start, stop = row.start + _WIDE, row.start + row.length
         if row.length + last - first > room[node]:
             for at in range(start, stop):
                 entries[end + at - start].node, entries[end + at - start].value = (
@@ -93,7 +97,7 @@ def patch(
                 places[entries[at].node] = at
         for change in range(first, last):
             target, amount = targets[order[change] & _LOW], amounts[order[change] & _LOW]
-            at = start if searches else np.int64(places[target])
+            at = start if searches else places[target] + _WIDE
             while searches and at < stop and entries[at].node != target:
                 at += 1
             if not (start <= at < stop and entries[at].node == target):
@@ -104,10 +108,11 @@ def patch(
             old = entries[at].value
             entries[at].value = new = old + amount
             matrix.fans[target] += np.int32(new != 0) - np.int32(old != 0)
-            if len(drift):
-                moved = abs(np.sign(new) - np.sign(old))
-                drift[node, 0] += moved
-                drift[target, 1] += moved
+            if len(signs):
+                moved = np.sign(new) - np.sign(old)
+                signs[node, ROW_DRIFT] += abs(moved)
+                signs[target, COLUMN_DRIFT] += abs(moved)
+                signs[target, BALANCE] += moved
         kept = start
         for at in range(start, stop):
             target, value = entries[at].node, entries[at].value

@@ -18,11 +18,12 @@ from .graph import Graph
 class SignedGraph(Graph):
     """Row u, column v is the sum of the signs of u's answers to v."""
 
-    STATE = (*Graph.STATE, "rival")
+    STATE = (*Graph.STATE, "rival", "square", "length")
 
     def __init__(self) -> None:
-        super().__init__(x="f4", drift="(2,)i4")
+        super().__init__(x="f4", leader="f4", signs="(3,)i4")
         self.rival = np.inf  # the solver's bound on the second singular value, before the drift
+        self.square = self.length = 0.0  # σ², and ‖x‖ before it was scaled to 1, at the last solve
 
 
 class SignedGraphs:

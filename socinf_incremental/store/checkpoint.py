@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
+from ..columns.arrays import zeros
+
 if TYPE_CHECKING:
     from .database import Database
 
@@ -77,7 +79,7 @@ def read(database: "Database", family: str, engine: Any) -> None:
     def read_array(template: np.ndarray, saved: list[int]) -> np.ndarray:
         nonlocal piece
         length, first = saved
-        array = np.zeros((length, *template.shape[1:]), template.dtype)
+        array = zeros(length, template)
         data = array.reshape(-1).view(np.uint8)
         while piece and (start := (int.from_bytes(piece[0]) - first) * _PIECE) < len(data):
             data[start : start + _PIECE] = np.frombuffer(piece[1], np.uint8)

@@ -8,7 +8,7 @@ from ..settings import Settings
 
 
 def ingest_settings(settings: Settings) -> dict[str, Any]:
-    """The settings that act on text. Text is not kept, so they can't be applied again to what has been read."""
+    """The settings that act on text. Text is not kept, so they can't be applied to it again."""
     return {
         "casino.signs": settings.casino.signs,
         "casino.scorer": settings.casino.scorer,
@@ -29,7 +29,7 @@ def graph_settings(settings: Settings) -> tuple[Any, ...]:
 def check_settings(folder: Path, stored: Settings, wanted: Settings, *, has_discarded: bool) -> None:
     def refusal(change: str, remedy: str) -> StateError:
         return StateError(
-            f"the state in {folder} {change}. {remedy}, or start a new state folder and send the events again."
+            f"the state in {folder} {change}. {remedy}, or use a new state folder and send the events again."
         )
 
     for name, value in ingest_settings(stored).items():

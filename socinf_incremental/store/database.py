@@ -45,7 +45,8 @@ class Database:
         except BlockingIOError:
             os.close(self._lock)
             raise StateError(
-                f"the state folder {folder} is locked: another socinf is using it. Stop that one, or name another folder."
+                f"the state folder {folder} is locked: another socinf is using it. "
+                "Stop that one, or name another folder."
             ) from None
 
     @contextmanager
@@ -105,7 +106,7 @@ class Database:
     def scan(self, family: str, prefix: bytes = b"", start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         if family not in self._families:
             return
-        options = rocksdict.ReadOptions()
+        options: Any = rocksdict.ReadOptions()  # rocksdict's type stubs are wrong about both kinds of options
         options.fill_cache(False)
         cursor = self._families[family].iter(options)
         try:
@@ -119,7 +120,8 @@ class Database:
 
     def write(self, changes: list[tuple[str, bytes, bytes | None]], *, durable: bool = True) -> None:
         """All of these puts and deletes, or none. What is not `durable` is so only after `flush`."""
-        batch, options = WriteBatch(raw_mode=True), WriteOptions()
+        batch = WriteBatch(raw_mode=True)
+        options: Any = WriteOptions()
         options.sync, options.disable_wal = durable, not durable
         root = self._families[DEFAULT]
         for family, key, value in changes:

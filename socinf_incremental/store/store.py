@@ -86,7 +86,7 @@ class Store:
             raise
 
     def commit(self, accepted: Batch | None = None) -> None:
-        """One synced write: the new blocks, the offsets and counts that cover them, the clock and the shelves."""
+        """One synced write: new blocks, the offsets and counts that cover them, the clock and the shelves."""
         with self._database.writing():
             blocks = chain(
                 to_blocks(accepted, self._window) if accepted else (), deletion_blocks(self._window)

@@ -19,6 +19,7 @@ from .tables import (
     Tables,
     expiry,
     is_post,
+    link_of,
     schedule,
 )
 
@@ -61,7 +62,7 @@ def find_deleted(tables: Tables, due: np.ndarray, out: np.ndarray) -> int:
     count, events = 0, tables.events.records
     for delete in due:
         if events[delete].kind == DELETE and events[delete].state == WAITING:
-            key = tables.families.records[events[delete].family].key
+            key = tables.families.records[link_of(tables, events[delete]).family].key
             slot, at = find_next(tables.events, key, NONE)
             while slot != NONE:
                 if events[slot].kind <= FOLLOW:
@@ -71,12 +72,12 @@ def find_deleted(tables: Tables, due: np.ndarray, out: np.ndarray) -> int:
 
 
 @kernel
-def find_erased(events: np.ndarray, until: np.ndarray, users: np.ndarray, out: np.ndarray) -> int:
+def find_erased(tables: Tables, until: np.ndarray, users: np.ndarray, out: np.ndarray) -> int:
     """The events by or at a user, up to `until[users[user] - 1]` for those where `users` is not 0."""
     count = 0
-    for slot in range(len(events)):
-        event = events[slot]
-        for user in (event.user, event.target):
+    for slot in range(slots_used(tables.events)):
+        event = tables.events.records[slot]
+        for user in (event.user, link_of(tables, event).target):
             if user != NONE and users[user] != 0 and event.time <= until[users[user] - 1]:
                 count = _append(out, count, slot)
     return count
@@ -84,7 +85,7 @@ def find_erased(events: np.ndarray, until: np.ndarray, users: np.ndarray, out: n
 
 @kernel
 def find_dependents(tables: Tables, subjects: np.ndarray, out: np.ndarray) -> int:
-    """What else may change with `subjects`: a post's children, and the follow that stands for a follow's pair."""
+    """What may change with `subjects`: a post's children, and the follow that stands for a pair."""
     count, events = 0, tables.events.records
     for at in range(len(subjects)):
         prefetch_home(tables.families.cells, events[subjects[min(at + AHEAD, len(subjects) - 1)]].key)
@@ -95,11 +96,12 @@ def find_dependents(tables: Tables, subjects: np.ndarray, out: np.ndarray) -> in
             family = find_family(tables, event.key)
             child = first = NONE if family == NONE else tables.families.records[family].first
             while child != NONE:
-                if events[child].state == LIVE and is_post(events[child].kind):
-                    count = _append(out, count, child)
-                child = NONE if events[child].next == first else events[child].next
+                link = tables.links.records[child]
+                if events[link.key].state == LIVE and is_post(events[link.key].kind):
+                    count = _append(out, count, link.key)
+                child = NONE if link.next == first else link.next
         elif event.kind <= UNFOLLOW:
-            pair = find(tables.standing, pair_key(event))
+            pair = find(tables.standing, pair_key(tables, event))
             if pair != NONE:
                 count = _append(out, count, tables.standing.records[pair].event)
     return count

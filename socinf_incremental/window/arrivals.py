@@ -6,22 +6,24 @@ from ..columns.cells import NONE, home, prefetch_home, probe, tag_of
 from ..columns.compiled import inlined, kernel, prefetch
 from ..columns.hashing import hash_bytes
 from ..columns.table import allocate, find, find_next, find_or_insert, insert, is_empty
-from ..columns.texts import compare, erase, span, store
+from ..columns.texts import store
 from ..events.batch import NAME, TARGET_NAME, TARGET_USER, TOPIC, URL, USER, read_label
 from ..events.event import COMMENT, DELETE, FOLLOW, FORGET, RETWEET, TWEET, UNFOLLOW
 from ..times import ALWAYS
+from . import extras
 from .families import find_family, join_family
+from .profiles import add_notice
 from .tables import (
     AGREES,
     DISAGREES,
+    NO_LINK,
     SPENT,
-    TOPIC_EXTRA,
-    URL_EXTRA,
     WAITING,
     Names,
     Rules,
     Tables,
     is_post,
+    link_of,
     schedule,
 )
 
@@ -72,26 +74,6 @@ def _use(names: Names, key: int, labels: np.ndarray, start: int, end: int) -> in
     return slot
 
 
-@kernel
-def _update_profile(
-    profiles: Names, user: int, time: int, followers: int, labels: np.ndarray, name: tuple[int, int]
-) -> None:
-    slot, is_new = find_or_insert(profiles.table, user)
-    profile, texts = profiles.table.records[slot], profiles.texts
-    if is_new:
-        profile.named_at = profile.counted_at = ALWAYS
-        profile.followers = -1
-    # Ties go to the larger value, so that arrival order does not matter.
-    if followers >= 0 and (time, followers) > (profile.counted_at, profile.followers):
-        profile.counted_at, profile.followers = time, followers
-    if name[1] > name[0] and time >= profile.named_at:
-        order = compare(labels, name, texts.data, span(profile.text))
-        if order > 0 or (order < 0 and time > profile.named_at):
-            erase(texts, profile.text)
-            profile.text = store(texts, labels, name[0], name[1])
-        profile.named_at = time
-
-
 @inlined
 def _attach_labels(
     tables: Tables,
@@ -111,42 +93,35 @@ def _attach_labels(
             if tag == USER:
                 event.user = user
             else:
-                event.target = user
+                link_of(tables, event).target = user
         elif tag == NAME:
             name = (start, at)
         elif tag == TARGET_NAME:
             target_name = (start, at)
-        elif is_post(row.kind) and (
-            (tag == TOPIC and rules.keeps_topics) or (tag == URL and rules.keeps_urls)
-        ):
-            key = hash_bytes(labels, start, at)
-            extra = (
-                key | URL_EXTRA
-                if tag == URL
-                else _use(tables.topics, key, labels, start, at) << 1 | TOPIC_EXTRA
+        elif tag == TOPIC and rules.keeps_topics and is_post(row.kind):
+            extras.push(
+                tables,
+                event,
+                extras.TOPIC,
+                _use(tables.topics, hash_bytes(labels, start, at), labels, start, at),
             )
-            node = allocate(tables.extras, extra)
-            tables.extras.records[node].next, event.extras = event.extras, node
-    if name[1] > name[0] or row.followers >= 0:
-        _update_profile(tables.profiles, row.user, row.time, row.followers, labels, name)
-    if has_target and (target_name[1] > target_name[0] or row.target_followers >= 0):
-        _update_profile(tables.profiles, row.target_user, row.time, row.target_followers, labels, target_name)
+        elif tag == URL and rules.keeps_urls and is_post(row.kind):
+            extras.push(tables, event, extras.URL, hash_bytes(labels, start, at) >> 2)
+    add_notice(tables, event, event.user, row.followers, labels, name)
+    add_notice(tables, event, link_of(tables, event).target, row.target_followers, labels, target_name)
 
 
 @inlined
 def _admit(tables: Tables, rules: Rules, row: np.record, labels: np.ndarray, at: int) -> int:
     slot = insert(tables.events, row.id)
     event, kind, outcome = tables.events.records[slot], row.kind, ACCEPTED
-    event.time, event.kind, event.state, event.level, event.mentions = (
-        row.time,
-        kind,
-        WAITING,
-        row.level,
-        row.mentions,
-    )
-    event.user = event.target = event.family = event.extras = NONE
-    event.has_target_id = row.target_id != 0
-    event.answer = row.target_level if row.sign == 0 else AGREES * row.sign
+    event.time, event.kind, event.level, event.mentions = row.time, kind, row.level, row.mentions
+    event.state, event.user, event.extras = WAITING, NONE, NONE
+    event.link = NO_LINK if kind == TWEET else allocate(tables.links, slot)
+    link = link_of(tables, event)
+    if kind != TWEET:
+        link.target, link.family, link.has_target_id = NONE, NONE, row.target_id != 0
+        link.answer = row.target_level if row.sign == 0 else AGREES * row.sign
     if kind <= FOLLOW:
         family = find_family(tables, row.id)
         if family != NONE and tables.families.records[family].deletes > 0:
@@ -162,14 +137,14 @@ def _admit(tables: Tables, rules: Rules, row: np.record, labels: np.ndarray, at:
         else:
             _attach_labels(tables, rules, event, row, labels, at, has_target)
         if not is_post(kind):
-            event.answer = AGREES if kind == FOLLOW and outcome != DELETED else DISAGREES
+            link.answer = AGREES if kind == FOLLOW and outcome != DELETED else DISAGREES
     # A forget only parks its user's hash there. A retweet with no target_id has its own id as its item,
     # which a tweet with the same id would repeat.
     key = row.user if kind == FORGET else row.target_id if kind in (RETWEET, COMMENT, DELETE) else 0
     if kind == RETWEET and key == 0 and row.has_id:
         key = row.id
     if key != 0 and event.state == WAITING:
-        join_family(tables, slot, key)
+        join_family(tables, event.link, key)
     schedule(tables, slot, rules.span)
     return outcome
 

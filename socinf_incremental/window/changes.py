@@ -8,7 +8,8 @@ from ..columns.cells import NONE
 from ..columns.compiled import inlined, kernel, prefetch
 from ..events.batch import NO_LEVEL
 from ..events.event import FOLLOW, RETWEET, TWEET
-from .tables import AGREES, DISAGREES, LIVE, TOPIC_EXTRA, Rules, Tables, is_post
+from . import extras
+from .tables import AGREES, DISAGREES, LIVE, URL_EXTRA, Rules, Tables, is_post, link_of
 
 CHANGE = np.dtype(
     [
@@ -20,6 +21,7 @@ CHANGE = np.dtype(
         ("kind", "i1"),
         ("weight", "i1"),
         ("sign", "i1"),
+        ("has_target_id", "?"),
         ("adds_user_item", "?"),  # a retweet's item, unless a live tweet of that user is the same item
         ("adds_target_item", "?"),
     ],
@@ -30,7 +32,7 @@ CHANGE = np.dtype(
 class Changes(NamedTuple):
     rows: np.ndarray
     topics: np.ndarray  # (row, topic slot), for rows that make an edge
-    urls: np.ndarray  # (row, URL hash); may repeat
+    urls: np.ndarray  # (row, URL hash | URL_EXTRA); may repeat
 
 
 def describe(
@@ -49,13 +51,13 @@ def describe(
 
 
 @inlined
-def _sign(rules: Rules, event: np.record, parent_level: int) -> int:
-    if event.answer in (AGREES, DISAGREES):
-        return 1 if event.answer == AGREES else -1
+def _sign(rules: Rules, event: np.record, link: np.record, parent_level: int) -> int:
+    if link.answer in (AGREES, DISAGREES):
+        return 1 if link.answer == AGREES else -1
     level = 0 if event.level == NO_LEVEL else event.level
     if not rules.similarity:
         return -1 if level < 0 else 1
-    other = parent_level if event.answer == NO_LEVEL else event.answer
+    other = parent_level if link.answer == NO_LEVEL else link.answer
     return 1 if abs(level - (0 if other == NO_LEVEL else other)) < rules.epsilon else -1
 
 
@@ -68,26 +70,25 @@ def _append(pairs: np.ndarray, count: int, row: int, value: int) -> int:
 
 @inlined
 def _list_topics(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarray, count: int) -> int:
-    nodes, topics = tables.extras.records, tables.topics.table.records
+    topics = tables.topics.table.records
     for marking in (True, False):  # list each topic once, then clear the marks
         for node in lists:
             while node != NONE:
-                extra, node = nodes[node].key, nodes[node].next
-                if extra & 1 == TOPIC_EXTRA:
-                    if marking and not topics[extra >> 1].marked:
-                        count = _append(out, count, row, extra >> 1)
-                    topics[extra >> 1].marked = marking
+                which, value, node = extras.read(tables, node)
+                if which == extras.TOPIC:
+                    if marking and not topics[value].marked:
+                        count = _append(out, count, row, value)
+                    topics[value].marked = marking
     return count
 
 
 @inlined
 def _list_urls(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarray, count: int) -> int:
-    nodes = tables.extras.records
     for node in lists:
         while node != NONE:
-            extra, node = nodes[node].key, nodes[node].next
-            if extra & 1 != TOPIC_EXTRA:
-                count = _append(out, count, row, extra)
+            which, value, node = extras.read(tables, node)
+            if which == extras.URL:
+                count = _append(out, count, row, value << 2 | URL_EXTRA)
     return count
 
 
@@ -98,23 +99,24 @@ def _describe(
     events, families, last = tables.events.records, tables.families.records, len(slots) - 1
     rows, topics, urls = filled
     for at in range(len(slots)):
-        prefetch(families, events[slots[min(at + 32, last)]].family)
-        soon = events[slots[min(at + 16, last)]].family
+        prefetch(families, link_of(tables, events[slots[min(at + 32, last)]]).family)
+        soon = link_of(tables, events[slots[min(at + 16, last)]]).family
         if soon != NONE:
             prefetch(events, families[soon].parent)
         event = events[slots[at]]
+        link = link_of(tables, event)
         if event.state != LIVE or not (
-            is_post(event.kind) or (event.kind == FOLLOW and event.answer == AGREES)
+            is_post(event.kind) or (event.kind == FOLLOW and link.answer == AGREES)
         ):
             continue
-        item, target, parent_level, inherited, tweeter = event.key, event.target, NO_LEVEL, NONE, NONE
-        if event.family != NONE:
-            family = families[event.family]
+        item, target, parent_level, inherited, tweeter = event.key, link.target, NO_LEVEL, NONE, NONE
+        if link.family != NONE:
+            family = families[link.family]
             item = family.key if event.kind == RETWEET else item
             if family.parent != NONE:
                 parent = events[family.parent]
                 tweeter = parent.user if parent.kind == TWEET else NONE
-                if event.has_target_id:
+                if link.has_target_id:
                     target = parent.user if target == NONE else target
                     parent_level, inherited = parent.level, parent.extras
         change = out.rows[rows]
@@ -125,10 +127,10 @@ def _describe(
             event.mentions,
             slots[at],
         )
-        change.sign = _sign(rules, event, parent_level)
+        change.sign, change.has_target_id = _sign(rules, event, link, parent_level), link.has_target_id
         change.adds_user_item = event.kind == RETWEET and tweeter != event.user
         change.adds_target_item = (
-            event.kind == RETWEET and event.has_target_id and change.target not in (NONE, tweeter)
+            event.kind == RETWEET and link.has_target_id and change.target not in (NONE, tweeter)
         )
         if change.target != NONE:
             topics = _list_topics(

@@ -23,7 +23,7 @@ class _Departure(NamedTuple):
 class Directory:
     """Slots are reused, yet a ranking that a caller keeps must go on naming the right users.
 
-    So each tick's directory notes who left after it, and links to the next. Those that nobody keeps are freed.
+    So each tick's directory notes who left after it, and links to the next. Unkept ones are freed.
     """
 
     def __init__(self, window: "Window") -> None:

@@ -37,27 +37,27 @@ def elect_parent(tables: Tables, key: int) -> None:
 
 @inlined
 def join_family(tables: Tables, slot: int, key: int) -> None:
-    events = tables.events.records
+    """`slot` is a link's."""
+    links = tables.links.records
     number, is_new = find_or_insert(tables.families, key)
-    family, event = tables.families.records[number], events[slot]
-    event.family = number
+    family, link = tables.families.records[number], links[slot]
+    link.family = number
     if is_new:
-        family.first = event.next = event.previous = slot
+        family.first = link.next = link.previous = slot
         family.parent = _live_post(tables, key)
     else:
-        event.next, event.previous = family.first, events[family.first].previous
-        events[event.next].previous = events[event.previous].next = slot
+        link.next, link.previous = family.first, links[family.first].previous
+        links[link.next].previous = links[link.previous].next = slot
 
 
 @inlined
 def leave_family(tables: Tables, slot: int) -> None:
-    events = tables.events.records
-    event = events[slot]
-    if event.family == NONE:
+    links = tables.links.records
+    link = links[slot]
+    if link.family == NONE:
         return
-    if event.next == slot:
-        remove(tables.families, event.family)
+    if link.next == slot:
+        remove(tables.families, link.family)
     else:
-        tables.families.records[event.family].first = event.next
-        events[event.next].previous, events[event.previous].next = event.previous, event.next
-    event.family = NONE
+        tables.families.records[link.family].first = link.next
+        links[link.next].previous, links[link.previous].next = link.previous, link.next

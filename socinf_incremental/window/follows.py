@@ -5,27 +5,27 @@ import numpy as np
 from ..columns.compiled import inlined
 from ..columns.hashing import scramble
 from ..columns.table import find, find_or_insert, remove
-from .tables import DISAGREES, LIVE, SPENT, Tables
+from .tables import DISAGREES, LIVE, SPENT, Tables, link_of
 
 
 @inlined
-def pair_key(event: np.record) -> int:
-    return scramble(np.int64(event.user) << 32 | event.target)
+def pair_key(tables: Tables, event: np.record) -> int:
+    return scramble(np.int64(event.user) << 32 | link_of(tables, event).target)
 
 
 @inlined
-def _precedence(event: np.record) -> int:
-    return 2 * event.time + (event.answer == DISAGREES)
+def _precedence(tables: Tables, event: np.record) -> int:
+    return 2 * event.time + (link_of(tables, event).answer == DISAGREES)
 
 
 @inlined
 def contend(tables: Tables, slot: int) -> None:
     events = tables.events.records
     event = events[slot]
-    pair, is_new = find_or_insert(tables.standing, pair_key(event))
+    pair, is_new = find_or_insert(tables.standing, pair_key(tables, event))
     standing = tables.standing.records[pair]
     if not is_new and standing.event != slot:
-        if _precedence(event) <= _precedence(events[standing.event]):
+        if _precedence(tables, event) <= _precedence(tables, events[standing.event]):
             event.state = SPENT
             return
         events[standing.event].state = SPENT
@@ -36,4 +36,4 @@ def contend(tables: Tables, slot: int) -> None:
 def withdraw(tables: Tables, event: np.record) -> None:
     """No older follow takes its place: an erasure that removes this one removes those too."""
     if event.state == LIVE:
-        remove(tables.standing, find(tables.standing, pair_key(event)))
+        remove(tables.standing, find(tables.standing, pair_key(tables, event)))

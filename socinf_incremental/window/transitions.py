@@ -7,7 +7,7 @@ from ..columns.compiled import inlined, kernel
 from ..columns.table import find, find_or_insert, is_empty, release, remove
 from ..columns.texts import erase
 from ..events.event import DELETE, FOLLOW, FORGET, UNFOLLOW
-from ..times import ALWAYS
+from . import extras, profiles
 from .affected import AHEAD
 from .families import elect_parent, leave_family
 from .follows import contend, withdraw
@@ -15,13 +15,14 @@ from .tables import (
     DISAGREES,
     FREE,
     LIVE,
+    NO_LINK,
     SPENT,
-    TOPIC_EXTRA,
     WAITING,
     Names,
     Tables,
     expiry,
     is_post,
+    link_of,
     schedule,
 )
 
@@ -52,22 +53,24 @@ def _spend(tables: Tables, slot: int, departed: np.ndarray) -> None:
     if event.kind in (FOLLOW, UNFOLLOW):
         withdraw(tables, event)
     elif event.kind == DELETE and was_live:
-        tables.families.records[event.family].deletes -= 1
+        tables.families.records[link_of(tables, event).family].deletes -= 1
     event.state = SPENT
     if is_post(event.kind) and was_live:
         elect_parent(tables, event.key)
-    leave_family(tables, slot)
     _unuse(tables, event.user, departed)
-    _unuse(tables, event.target, departed)
-    event.user = event.target = NONE
+    if event.link != NO_LINK:
+        _unuse(tables, link_of(tables, event).target, departed)
+        leave_family(tables, event.link)
+        release(tables.links, event.link)
+    event.user, event.link = NONE, NO_LINK
     while event.extras != NONE:
-        node, extra = event.extras, tables.extras.records[event.extras].key
-        event.extras = tables.extras.records[node].next
-        release(tables.extras, node)
-        if extra & 1 == TOPIC_EXTRA:
-            tables.topics.table.records[extra >> 1].uses -= 1
-            if tables.topics.table.records[extra >> 1].uses == 0:
-                _remove_name(tables.topics, extra >> 1)
+        which, value = extras.pop(tables, event)
+        if which == extras.NOTICE:
+            profiles.drop_notice(tables, value)
+        elif which == extras.TOPIC:
+            tables.topics.table.records[value].uses -= 1
+            if tables.topics.table.records[value].uses == 0:
+                _remove_name(tables.topics, value)
 
 
 @kernel
@@ -79,14 +82,7 @@ def record_erasures(tables: Tables, users: np.ndarray, until: np.ndarray) -> Non
             erased = tables.erased.records[slot]
             erased.until = until[at] = until[at] if is_new else max(erased.until, until[at])
     for at in range(len(users)):
-        slot = find(tables.profiles.table, users[at])
-        if slot != NONE:
-            profile = tables.profiles.table.records[slot]
-            if profile.named_at <= until[at]:
-                erase(tables.profiles.texts, profile.text)
-                profile.text, profile.named_at = 0, ALWAYS
-            if profile.counted_at <= until[at]:
-                profile.followers, profile.counted_at = -1, ALWAYS
+        profiles.forget(tables, users[at], until[at])
 
 
 @inlined
@@ -94,8 +90,9 @@ def _erase(tables: Tables, slot: int, departed: np.ndarray) -> None:
     event = tables.events.records[slot]
     author = find(tables.erased, tables.users.table.records[event.user].key)
     if is_post(event.kind) and (author == NONE or tables.erased.records[author].until < event.time):
-        _unuse(tables, event.target, departed)
-        event.target = NONE
+        profiles.blank_target(tables, event)
+        _unuse(tables, link_of(tables, event).target, departed)
+        link_of(tables, event).target = NONE
     else:
         _spend(tables, slot, departed)
 
@@ -106,7 +103,7 @@ def _delete(tables: Tables, slot: int, departed: np.ndarray) -> None:
     if is_post(event.kind):
         _spend(tables, slot, departed)
     elif event.user != NONE:
-        event.answer = DISAGREES
+        link_of(tables, event).answer = DISAGREES
         if event.state != WAITING:
             contend(tables, slot)
 
@@ -120,7 +117,7 @@ def _enter(tables: Tables, slot: int, now: int, departed: np.ndarray) -> None:
     elif event.kind == DELETE:
         # It waits for its post for a window from now, however early it is dated.
         event.state, event.time = LIVE, max(event.time, now)
-        tables.families.records[event.family].deletes += 1
+        tables.families.records[link_of(tables, event).family].deletes += 1
     elif event.kind == FORGET:
         _spend(tables, slot, departed)
     else:
@@ -145,6 +142,7 @@ def apply(
     for at in range(len(due)):
         prefetch_home(tables.families.cells, events[due[min(at + AHEAD, len(due) - 1)]].key)
         slot = due[at]
+        profiles.apply_notices(tables, events[slot])
         if expiry(events[slot], span) <= now:
             _spend(tables, slot, departed)
             events[slot].state = FREE

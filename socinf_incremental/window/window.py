@@ -10,7 +10,7 @@ from ..columns.cells import NONE
 from ..columns.hashing import hash_text
 from ..events import batch as tags
 from ..events.batch import LEVEL_STEPS, Batch
-from ..events.event import COMMENT, FOLLOW, FORGET, UNFOLLOW
+from ..events.event import COMMENT, FOLLOW, FORGET, MAX_LABEL_BYTES, UNFOLLOW
 from ..settings import Settings
 from ..times import ALWAYS, FOREVER
 from . import affected, arrivals, transitions
@@ -20,7 +20,7 @@ from .directory import Directory
 from .tables import BLOCK_BITS, NO_TIME, Rules, new_tables
 
 # Long batches and long ticks go in steps of this many events, which bounds their working memory.
-STEP = 1 << 18
+STEP = 1 << 17
 
 
 class Window:
@@ -66,9 +66,7 @@ class Window:
         counts = np.zeros(16, np.int64)
         arrivals.count_labels(labels, counts)
         users, topics = int(counts[tags.USER] + counts[tags.TARGET_USER]), int(counts[tags.TOPIC])
-        self.tables = self.tables.with_room(
-            len(rows), users, topics, int(counts[tags.URL]), users, len(labels)
-        )
+        self.tables = self.tables.with_room(len(rows), users, topics, int(counts[tags.URL]), len(labels))
         arrivals.admit(self.tables, self.rules, self.clock.horizon, rows, labels, outcomes)
         self.clock.observe(rows, outcomes)
         if (deleted := outcomes == arrivals.DELETED).any():
@@ -93,10 +91,7 @@ class Window:
             if count and len((changes := self._transition(buffer[:count])).rows):
                 self.live_posts += int(changes.rows["weight"][changes.rows["kind"] <= COMMENT].sum())
                 yield changes
-        tables = self.tables
-        self.tables = tables._replace(
-            users=tables.users.tidied(), topics=tables.topics.tidied(), profiles=tables.profiles.tidied()
-        )
+        self.tables = self.tables.tidied()
 
     def _transition(self, due: np.ndarray) -> Changes:
         """Every change takes this road: retract all that may be affected, apply, and assert what is left."""
@@ -109,7 +104,12 @@ class Window:
         if len(deleted):
             self._note_deleted(events["key"][deleted], events["kind"][deleted], events["time"][deleted])
         follows = int(np.count_nonzero((kinds == FOLLOW) | (kinds == UNFOLLOW)))
-        self.tables = self.tables._replace(standing=self.tables.standing.with_room(follows + len(deleted)))
+        notices = self.tables.notices
+        named = min(notices.table.held, 2 * len(due))
+        self.tables = self.tables._replace(
+            standing=self.tables.standing.with_room(follows + len(deleted)),
+            profiles=self.tables.profiles.with_room(named, min(notices.texts.size, named * MAX_LABEL_BYTES)),
+        )
 
         retracted = describe(self.tables, self.rules, touched, -1)
         departed = np.zeros(2 * len(subjects) + 1, np.int32)
@@ -125,7 +125,8 @@ class Window:
             return forgets
         self.erasures += len(forgets)
         events, users = self.tables.events.used, self.tables.users.table
-        keys, until = self.tables.families.records["key"][events["family"][forgets]], events["time"][forgets]
+        families = self.tables.links.records["family"][events["link"][forgets]]
+        keys, until = self.tables.families.records["key"][families], events["time"][forgets]
         self._record_erasures(keys, until)
         slots = users.find_all(keys)
         known = slots != NONE
@@ -133,7 +134,7 @@ class Window:
             return forgets[:0]
         positions = np.zeros(users.end, np.int32)
         positions[slots[known]] = np.flatnonzero(known) + 1
-        return _collect(affected.find_erased, events, until, positions)
+        return _collect(affected.find_erased, self.tables, until, positions)
 
     def _record_erasures(self, users: np.ndarray, until: np.ndarray) -> None:
         if len(users):

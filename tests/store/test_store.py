@@ -1,0 +1,217 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from socinf_incremental import Scorer, Settings
+from socinf_incremental.errors import StateError
+from socinf_incremental.store import checkpoint, store
+from socinf_incremental.store.database import Database
+from tests.support.feeds import HOURS, START, arrival_order, random_feed
+from tests.support.reference import assert_matches
+
+SETTINGS = Settings(window="10h")
+EVENTS = arrival_order(random_feed(7), 7)
+FORMAT_1 = Path(__file__).with_name("format-1")
+
+
+class Crash(BaseException):
+    pass
+
+
+def filled(folder, events=EVENTS, settings=SETTINGS):
+    with Scorer(settings, folder) as scorer:
+        scorer.add(events, offsets={"feed": len(events)})
+        scorer.refresh()
+    return folder
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_a_restart_resumes_and_its_first_tick_is_warm(tmp_path):
+    with Scorer(SETTINGS, tmp_path) as scorer:
+        scorer.add(EVENTS, offsets={"feed": 9})
+        scorer.shelf("notes")["a"] = b"1"
+        before = scorer.refresh()["ur.influence"].top(1)[0]
+    with Scorer(SETTINGS, tmp_path) as scorer:
+        assert (scorer.offsets, dict(scorer.shelf("notes"))) == ({"feed": 9}, {"a": b"1"})
+        rankings = scorer.refresh()
+        assert (rankings.sequence, rankings.changed) == (2, True)
+        assert all(rankings[key].solver.warm for key in ("ip.influence", "ur.influence", "casino.influence"))
+        after = rankings["ur.influence"].top(1)[0]
+        assert (after.user, after.previous_rank) == (before.user, 1)
+        assert scorer.add(EVENTS).accepted == 0
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"),
+    [
+        (Database, "write"),
+        (Database, "flush"),
+        (Database, "drop"),
+        (Database, "compact"),
+        (checkpoint, "write"),
+    ],
+)
+@pytest.mark.parametrize("call", [0, 1, 2, 4])
+def test_a_crash_at_any_step_loses_nothing(tmp_path, monkeypatch, owner, step, call):
+    scorer, real, calls, published = Scorer(SETTINGS, tmp_path), getattr(owner, step), iter(range(999)), 0
+
+    def crashing(*arguments, **options):
+        result = real(*arguments, **options) if call % 2 else None  # just after the step, or just before it
+        if next(calls) == call:
+            raise Crash
+        return result if call % 2 else real(*arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, step, crashing)
+        with pytest.raises(Crash), scorer:
+            for start in range(0, len(EVENTS), 70):
+                scorer.add(EVENTS[start : start + 70], offsets={"feed": start + 70})
+                published = scorer.refresh().sequence
+                scorer.checkpoint()
+    with Scorer(SETTINGS, tmp_path) as scorer:
+        scorer.add(EVENTS[scorer.offsets.get("feed", 0) :])
+        assert scorer.accounting.total == len(EVENTS)
+        assert scorer.refresh().sequence > published
+        assert_matches(scorer.rankings, EVENTS, SETTINGS)
+
+
+def test_a_scorer_that_failed_half_way_refuses_to_go_on(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise Exception("IO error: No space left on device")
+
+    with Scorer(SETTINGS, tmp_path) as scorer:
+        monkeypatch.setattr(Database, "write", full)
+        with pytest.raises(StateError, match="free disk space"):
+            scorer.add(EVENTS)
+        with pytest.raises(StateError, match="Open a new one"):
+            scorer.add(EVENTS)  # it would count them as duplicates, and never store them
+
+
+def test_a_locked_folder_says_so(tmp_path):
+    with Scorer(SETTINGS, tmp_path), pytest.raises(StateError, match="another socinf is using it"):
+        Scorer(SETTINGS, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"window": "4h"},
+        {"exclude": ["u1"]},
+        {"preset": "paper", "casino.signs": "stance"},
+        {"ur.a": 2, "ip.min_items": 1, "restart": 0.3},
+        {"algorithms": ["ur"]},
+    ],
+)
+def test_changed_settings_take_effect(tmp_path, change):
+    for _ in range(2):
+        with Scorer(SETTINGS.replace(change), tmp_path if _ else filled(tmp_path)) as scorer:
+            assert_matches(scorer.refresh(), EVENTS, scorer.settings)
+
+
+def test_a_longer_window_is_taken_while_nothing_has_expired(tmp_path):
+    filled(tmp_path, settings=Settings(window="100h"))
+    older = {"type": "tweet", "user": "early", "time": START - 200 * HOURS}
+    with Scorer(Settings(window="all"), tmp_path) as scorer:
+        assert scorer.add([older]).accepted == 1
+        assert_matches(scorer.refresh(), [*EVENTS, older], scorer.settings)
+
+
+@pytest.mark.parametrize(
+    ("change", "remedy"),
+    [
+        ({"window": "20h"}, "Keep the window at 10h"),
+        ({"casino.signs": "similarity"}, "casino.signs = 'stance'"),
+        ({"keywords": {"a": ["b"]}}, "keywords"),
+        ({"exclude": []}, "back in `exclude`"),
+    ],
+)
+def test_settings_that_the_state_cannot_follow_are_refused(tmp_path, change, remedy):
+    settings = SETTINGS.replace(exclude=["u3"])
+    before = contents(filled(tmp_path, settings=settings))
+    with pytest.raises(StateError, match=remedy):
+        Scorer(settings.replace(change), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_state_from_a_newer_release_is_refused_untouched(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "FORMAT", 2)
+        before = contents(filled(tmp_path))
+    with pytest.raises(StateError, match="newer release"):
+        Scorer(SETTINGS, tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_damage_to_any_file_is_refused_untouched(tmp_path):
+    original = filled(tmp_path / "original")
+    files = [file.name for pattern in ("*.sst", "MANIFEST-*", "CURRENT") for file in original.glob(pattern)]
+    assert len(files) >= 5
+    for name in files:
+        for damage in ("flipped", "missing"):
+            folder = shutil.copytree(original, tmp_path / f"{name}-{damage}")
+            data = bytearray((folder / name).read_bytes())
+            data[len(data) // 4] ^= 0x55
+            (folder / name).write_bytes(data) if damage == "flipped" else (folder / name).unlink()
+            before = contents(folder)
+            with pytest.raises(StateError, match="corrupt"):
+                Scorer(SETTINGS, folder)
+            assert contents(folder) == before
+
+
+def test_damage_in_the_middle_of_the_log_is_refused(tmp_path):
+    program = (
+        "import os, sys; from socinf_incremental import Scorer; scorer = Scorer(state=sys.argv[1])\n"
+        "for n in range(9): scorer.add({'type': 'tweet', 'user': 'ada', 'time': n})\n"
+        "os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
+    log = max(tmp_path.glob("*.log"), key=lambda file: file.stat().st_size)
+    data = bytearray(log.read_bytes())
+    data[len(data) // 2] ^= 0x55
+    log.write_bytes(data)
+    with pytest.raises(StateError, match="corrupt"):
+        Scorer(state=tmp_path)
+
+
+def test_an_erased_account_leaves_every_file(tmp_path):
+    gone = {"user": "secret-id", "name": "secret-name", "time": START}
+    about = {"user": "bo", "target_user": "secret-id", "target_name": "secret-name", "time": START}
+    events = [{"type": "tweet", "urls": ["https://example.org/secret"], **gone}]
+    events += [{"type": "comment", **about}, {"type": "follow", **about}]
+    assert any(b"secret" in data for data in contents(filled(tmp_path, events)).values())
+    with Scorer(SETTINGS, tmp_path) as scorer:
+        scorer.add([{"type": "forget", **gone}])
+        assert scorer.refresh()["ur.influence"].scores().keys() == {"bo"}
+        scorer.add([{"type": "tweet", "id": "late", **gone}])
+        assert [name for name, data in contents(tmp_path).items() if b"secret" in data] == []
+
+
+def test_a_deleted_follow_stays_ended_after_the_delete_has_expired(tmp_path, monkeypatch):
+    events = [
+        {"type": "follow", "id": "f", "user": "ada", "target_user": "bo", "time": START},
+        {"type": "delete", "target_id": "f", "time": START},
+        {"type": "tweet", "user": "cy", "time": START},
+    ]
+    for more in (events, [{"type": "tweet", "user": "cy", "time": START + 99 * HOURS}]):
+        filled(tmp_path, more)
+    monkeypatch.setattr(store, "ENGINE_DIGEST", "a later release")
+    with Scorer(SETTINGS, tmp_path) as scorer:
+        assert scorer.refresh()["ur.influence"].scores().keys() == {"cy"}
+
+
+def test_state_of_format_1_opens_whole(tmp_path):
+    """The folder was written from `events.jsonl` beside it. It must never be made anew."""
+    events = [json.loads(line) for line in (FORMAT_1 / "events.jsonl").read_text().splitlines()]
+    with Scorer(SETTINGS, shutil.copytree(FORMAT_1 / "state", tmp_path / "state")) as scorer:
+        assert (scorer.offsets, scorer.accounting.total) == ({"feed": len(events)}, len(events))
+        assert dict(scorer.shelf("notes")) == {"a": b"1"}
+        assert_matches(scorer.refresh(), events, SETTINGS)
+        assert scorer.rankings["ur.influence"].entry("u0").name == "Ada"
+        assert scorer.rankings["ur.influence"].top(1)[0].previous_rank == 1

@@ -1,0 +1,165 @@
+import time
+
+import pytest
+
+from socinf_incremental import Scorer, Settings, SocinfError
+from socinf_incremental import scorer as scorer_module
+from socinf_incremental.algorithms import ur
+from socinf_incremental.events.accounting import Accounting
+from socinf_incremental.messages import SolverReport
+from tests.support.feeds import HOURS, START, arrival_order, in_batches, random_feed
+from tests.support.reference import assert_matches
+
+
+def tweet(user, at=START, **fields):
+    return {"type": "tweet", "user": user, "time": at, **fields}
+
+
+def answer(user, target, at=START, **fields):
+    return {"type": "comment", "user": user, "target_user": target, "time": at, **fields}
+
+
+def scored(events, **settings):
+    scorer = Scorer(Settings(**settings))
+    scorer.add(events)
+    scorer.refresh()
+    return scorer
+
+
+def test_each_record_is_counted_once():
+    scorer = scored([tweet("ada", id=42)], window="1h")
+    records = [tweet("ada", id="42"), tweet("bo", START - HOURS), tweet("cy"), tweet("di", time.time() + 600)]
+    assert scorer.add([*records, {"type": "like", "user": "ed", "time": START}]) == Accounting(1, 1, 1, 1, 1)
+    assert "ahead of" in scorer.rejections[0].reason
+
+
+def test_the_message_orders_ties_by_id_and_lists_the_opposed():
+    events = [answer(user, "hub") for user in ("9", "10", "é", "z")]
+    events += [answer("9", foe, sign=-1) for foe in ("y", "x")]
+    ranking = scored(events, top=3).rankings["casino.influence"]
+    message = ranking.message()
+    assert [(e.rank, e.user, round(e.percentile)) for e in message.entries] == [
+        (1, "hub", 100),
+        (2, "10", 86),
+        (3, "9", 86),
+    ]
+    assert [(e.rank, e.user, round(e.percentile)) for e in message.lowest] == [(6, "x", 29), (7, "y", 29)]
+    assert (message.users, message.edges, message.as_of) == (7, 6, "2020-09-13T12:26:40Z")
+    assert [ranking.entry(entry.user) for entry in ranking.top(99)] == ranking.top(99)
+    assert ranking.entry("nobody") is None
+
+
+def test_an_idle_tick_changes_nothing_and_a_dropped_topic_is_named():
+    scorer = scored([answer(n, "hub", topics=["sun"]) for n in range(10)], window="1h")
+    idle = scorer.refresh()
+    assert (idle.changed, idle["casino.influence/#Sun"].message().sequence) == (False, 2)
+    later = scorer.refresh(START + HOURS)
+    assert later.changed
+    assert later.dropped == ("casino.influence/sun", "casino.conformity/sun")
+    assert later["casino.influence"].message().entries == []
+    assert scorer.refresh(START).as_of == later.as_of
+
+
+def test_an_empty_ranking_says_why():
+    assert "3 items" in scored([tweet("ada")]).rankings["ip.influence"].message().note
+
+
+def test_a_kept_ranking_names_its_own_users_after_their_slots_are_reused():
+    scorer = scored([answer(f"old{n}", "first") for n in range(5)], window="1h", top=2)
+    kept = scorer.rankings["ur.influence"]
+    for hour in (2, 4):
+        scorer.add([answer(f"new{hour}-{n}", "second", START + hour * HOURS) for n in range(9)])
+        scorer.refresh()
+    assert [entry.user for entry in kept.top(9)] == ["first", "old0", "old1", "old2", "old3", "old4"]
+    assert kept.entry("old3").rank == 5
+
+
+def test_stray_posts_wait_until_there_are_too_many_to_be_strays():
+    scorer = scored([tweet(n) for n in range(301)], window="1h")
+    scorer.add(
+        [tweet("a", START + 9 * HOURS), tweet("b", START + 99 * HOURS), tweet("c", START + 99 * HOURS)]
+    )
+    assert (scorer.refresh().as_of, scorer.stray_posts, scorer.window_events) == (START * 1000, 3, 301)
+    scorer.add([tweet("d", START + 99 * HOURS)])
+    assert (scorer.refresh().as_of, scorer.stray_posts, scorer.window_events) == (
+        (START + 99 * HOURS) * 1000,
+        0,
+        3,
+    )
+
+
+def test_the_window_is_full_once_the_feed_reaches_back_that_far():
+    scorer, seen = Scorer(Settings(window="2h")), []
+    for hour in range(7):
+        if hour == 4:
+            scorer.mark_gap()
+        scorer.add([tweet("ada", START + hour * HOURS)])
+        seen.append(scorer.refresh().window_full)
+    assert seen == [False, False, True, True, False, False, True]
+
+
+def test_the_newest_name_so_far_is_shown_whatever_the_order():
+    events = [tweet("ada", START + 2, name="Third"), answer("bo", "ada", target_name="First")]
+    scorer = Scorer()
+    scorer.add([*events, tweet("ada", START + 1, name="Second")])
+    names = [scorer.refresh(START + n)["ur.influence"].entry("ada").name for n in range(3)]
+    assert names == ["First", "Second", "Third"]
+    scorer.add([tweet("ada", START, name="Late")])
+    assert scorer.refresh()["ur.influence"].entry("ada").name == "Third"
+
+
+def test_track_passes_answers_to_what_passed_and_follows_of_known_users():
+    events = [
+        tweet("ada", id=1, text="the #tram is late"),
+        tweet("bo", id=2, text="lunch"),
+        {"type": "retweet", "id": 3, "user": "cy", "target_id": 1, "time": START},
+        {"type": "retweet", "id": 4, "user": "di", "target_id": 2, "time": START},
+        {"type": "follow", "user": "ed", "target_user": "cy", "time": START},
+        {"type": "follow", "user": "flo", "target_user": "bo", "time": START},
+    ]
+    scorer = scored(events, track=["#tram"])
+    assert scorer.accounting == Accounting(ignored=3, accepted=3)
+    assert scorer.rankings["ur.influence"].scores().keys() == {"ada", "cy", "ed"}
+
+
+def test_trimming_bounds_memory_and_changes_no_result(monkeypatch):
+    monkeypatch.setattr(scorer_module, "_TRIM_EVERY", 50)
+    settings, events = Settings(window="3h"), arrival_order(random_feed(3, size=2000, hours=60), 3)
+    scorer, most = Scorer(settings), 0
+    for batch in in_batches(events, 3):
+        scorer.add(batch)
+        scorer.trim()
+        most = max(most, scorer.held_events)
+    assert most < len(events) / 3
+    assert scorer.accounting.late == 0
+    assert_matches(scorer.refresh(), events, settings)
+
+
+def test_replay_skips_idle_ticks_and_ends_at_the_newest_post():
+    scorer = Scorer(Settings(window="2h"))
+    scorer.add([tweet("ada", 100), tweet("bo", START), tweet("cy", START + HOURS)])
+    hour = -(-START // HOURS) * HOURS
+    assert [r.as_of // 1000 for r in scorer.replay("1h")] == [HOURS, 3 * HOURS, hour, START + HOURS]
+
+
+def test_a_solver_that_gives_up_says_so_and_is_tried_again(monkeypatch, caplog):
+    real = ur.solve
+    monkeypatch.setattr(ur, "solve", lambda *a: real(*a)._replace(report=SolverReport(False, 9, False)))
+    scorer = scored([tweet("ada")])
+    assert "did not reach the tolerance" in caplog.text
+    assert scorer.refresh().changed
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        ({"windw": "1h"}, "Did you mean window"),
+        ({"window": "300"}, "a unit"),
+        ({"ip": {"items": "links"}}, "choose from posts, urls"),
+        ({"tolerance": 0}, "tolerance"),
+        ({"rankings": ["ip.influence/sun"]}, "Only CASINO has topics"),
+    ],
+)
+def test_a_wrong_setting_names_the_fix(wrong, said):
+    with pytest.raises(SocinfError, match=said):
+        Settings(**wrong)
