@@ -143,7 +143,7 @@ SETTING_TYPES: dict[str, Any] = {
 
 
 def _flatten(layer: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in layer.items():
         if isinstance(value, Struct):
             value = msgspec.structs.asdict(value)

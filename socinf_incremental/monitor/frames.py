@@ -37,7 +37,7 @@ class Listing(Struct, frozen=True, array_like=True, gc=False):
             ranking.edges,
             ranking.solver,
             directory.keys(slots).astype("<i8").tobytes(),
-            (ranking.values[ranking._best[:depth]] + 0.0).astype("<f8").tobytes(),
+            (ranking.listed_scores()[:depth] + 0.0).astype("<f8").tobytes(),
             msgspec.msgpack.encode((directory.ids(slots), directory.names(slots))),
         )
 

@@ -26,7 +26,7 @@ def find_rings(graph: Graph, ranking: Ranking) -> list[Ring]:
     """`graph` is the one that `ranking`, a casino.influence, was solved on."""
     if ranking.users * MAX_USER_SHARE < MIN_SIZE:
         return []
-    scores = ranking.values[ranking._best[:DEPTH]].clip(0)
+    scores = ranking.listed_scores()[:DEPTH].clip(0)
     listed = graph.find(ranking.listed()[:DEPTH])
     suspected = _could_belong(graph, listed)
     if not _holds_much(scores, suspected):
@@ -53,10 +53,8 @@ def find_rings(graph: Graph, ranking: Ranking) -> list[Ring]:
 
 
 def _holds_much(scores: np.ndarray, held: np.ndarray) -> bool:
-    return (
-        scores[held].sum() >= MIN_HOLD * scores.sum() > 0
-        or np.count_nonzero(scores[held]) >= MIN_HOLD * DEPTH
-    )
+    by_score = bool(scores[held].sum() >= MIN_HOLD * scores.sum() > 0)
+    return by_score or int(np.count_nonzero(scores[held])) >= MIN_HOLD * DEPTH
 
 
 def _could_belong(graph: Graph, nodes: np.ndarray) -> np.ndarray:

@@ -145,16 +145,18 @@ def test_mistakes_are_named(service, path, status, words):
 
 def test_a_user_who_has_left_the_window_is_found_in_the_history():
     with serving() as service:
-        score(service).tick("2024-07-01").result()
-        for text in ("4040", "@Orla_Lowen"):
+        loop = service.start_loop(Settings())
+        loop.submit(Decoder(Settings()).decode({"type": "tweet", "user": 7, "name": "ada", "time": TIMES[0]}))
+        for time in (TIMES[0], "2024-07-01"):
+            loop.tick(time).result()
+        for text in ("7", "@Ada"):
             report = get(service, f"/api/users/{text}")
-            explanation = report["explanation"]
-            assert (explanation["user"], explanation["name"], explanation["known"]) == (
-                "4040",
-                "orla_lowen",
+            assert [report["explanation"][field] for field in ("user", "name", "known")] == [
+                "7",
+                "ada",
                 False,
-            )
-            assert [point["rank"] is None for point in report["history"][2]["points"]][-2:] == [False, True]
+            ]
+            assert [point["rank"] for point in report["history"][2]["points"]] == [1, None]
 
 
 def test_before_the_first_tick():

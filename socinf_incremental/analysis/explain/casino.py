@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...algorithms import casino
-from ...graphs.signed import SignedGraph
 from ...rankings import Ranking
 from ...scorer import Scorer
 from .links import BY_SIGN, Links, Terms, incoming, node_of, once_per_tick, outgoing, row_sums
@@ -72,7 +71,7 @@ class CasinoUser:
         graph, settings = self._graph, self._scorer.settings
         rounds, influence = settings.casino.rounds, graph.vector("x")
         if not rounds:
-            square, length = _constants(graph, settings.restart)
+            square, length = graph.square, graph.length
             return _Voice(length and 1 / length, square and (1 - settings.restart) / square, influence)
         # The paper's round k hears the conformity of round k - 1, made from the influence of round k - 2.
         earlier = np.ones_like(influence)
@@ -85,19 +84,3 @@ class CasinoUser:
         node, strongest = self._strongest(ranking)
         scale = strongest and strongest / self._heard(incoming(graph, node), voice).sum()
         return _Voice(voice.flat * scale, voice.factor * scale, earlier)
-
-
-def _constants(graph: SignedGraph, restart: float) -> tuple[float, float]:
-    """σ², and ‖x‖, which follows from Φ·Φ = 1."""
-    if hasattr(graph, "square"):
-        return graph.square, graph.length
-    from scipy.sparse import csr_array
-    from scipy.sparse.linalg import svds
-
-    sources, targets, values = graph.triples()
-    a = csr_array((np.sign(values) * 1.0, (graph.find(sources), graph.find(targets))), (graph.nodes,) * 2)
-    image = a @ graph.vector("x").astype(float)
-    if not image.any():
-        return 0.0, 0.0
-    square = float(svds(a, 1, return_singular_vectors=False, random_state=0)[0]) ** 2
-    return square, image.sum() / (1 - (1 - restart) * (image @ image) / square)

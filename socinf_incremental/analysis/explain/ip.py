@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...algorithms import ip
 from ...columns.compiled import kernel
 from ...graphs.graph import Matrix
 from ...rankings import Ranking
@@ -77,17 +76,10 @@ class IPUser:
         return Terms(slots, _rejections(links, shared, score), counts)
 
     def _share(self) -> _Shared:
-        graph, settings = self._graph, self._scorer.settings
+        graph = self._graph
         per_item, rejected = np.empty(graph.nodes), np.zeros(graph.nodes)
         _weigh(graph.matrix, graph.vector("items"), self._min_items, per_item, rejected)
-        x = graph.vector("x")
-        if settings.ip.rounds == 1:
-            x = np.ones_like(x)
-        elif settings.ip.rounds:  # the paper's passivity comes from the influence of the round before
-            earlier = settings.replace({"ip.rounds": settings.ip.rounds - 1})
-            ip.solve(graph, earlier, self._scorer.engine.workspaces[0], self._min_items)
-            x = graph.vector("x")
-        return _Shared(per_item, rejected, x)
+        return _Shared(per_item, rejected, graph.vector("x"))
 
 
 def _rejections(links: Links, shared: _Shared, score: float) -> np.ndarray:
