@@ -3,21 +3,20 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
-from socinf_incremental.analysis.explanation import Explanation
 from socinf_incremental.errors import SettingsError
 from socinf_incremental.keys import join_key
 from socinf_incremental.messages import Entry, RankingMessage
-from socinf_incremental.monitor import Monitor, Series
+from socinf_incremental.monitor import Monitor
 from socinf_incremental.rankings import Rankings
 from socinf_incremental.scorer import Scorer
 from socinf_incremental.times import format_time
 
 from .answers import Answers
-from .responses import Overview, UserReport
+from .responses import Overview
 
 ROWS = 100  # of each ranking
 TIMES = 60  # in the past, besides the last tick
@@ -30,7 +29,6 @@ _DRIVERS = 3  # at each end of a topic's list, who are explained within it
 
 # What is asked for, its subject, and a topic or time.
 Question = tuple[str, str | None, str | None]
-Personal = TypeVar("Personal", Explanation, Series)
 
 
 class Digest:
@@ -44,7 +42,6 @@ class Digest:
         times = monitor.history.times()[:-1]
         chosen = dict.fromkeys(times[n * len(times) // TIMES] for n in range(TIMES) if times)
         past = [message for at in chosen for message in self._add_overview(at)]
-        self._names = {entry.user: entry.name for each in past for entry in each.entries}
         current = self.latest + self._add_topics()
         self._add_plots(current)
         self._add_timelines(current + sorted(past, key=lambda each: -each.edges))
@@ -102,19 +99,12 @@ class Digest:
             if message.topic is None or key not in leaders:
                 leaders.setdefault(key, {}).update((entry.user, None) for entry in message.entries[:_LEADERS])
         for key, users in islice(leaders.items(), len(self.latest) + 4 * TOPICS):
-            timeline = self._ask.timeline(key, user=list(users))
-            self.answers["timeline", key, None] = replace(
-                timeline, series=list(map(self._named, timeline.series))
-            )
+            self.answers["timeline", key, None] = self._ask.timeline(key, user=list(users))
 
     def _add_user(self, user: str, topic: str | None) -> None:
         report = self._ask.user(user, topic)
         listed = [series for series in report.history if any(point.rank for point in series.points)]
-        self.answers["user", user, topic] = UserReport(self._named(report.explanation), listed)
-
-    def _named(self, answer: Personal) -> Personal:
-        """The scorer forgets the handle of an account that has left the window; the past lists have it."""
-        return replace(answer, name=answer.name or self._names.get(answer.user))
+        self.answers["user", user, topic] = replace(report, history=listed)
 
 
 def _status(scorer: Scorer, rankings: Rankings) -> dict[str, Any]:
