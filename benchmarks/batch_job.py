@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, bicgstab, cg, eigsh
 
 from socinf_incremental.columns.arrays import distinct
-from socinf_incremental.events.event import COMMENT, FOLLOW, RETWEET, TWEET
+from socinf_incremental.events.event import COMMENT, DELETE, FOLLOW, RETWEET, TWEET
 
 DAMPING, P, MIN_ITEMS, TOP = 0.98, 0.5, 3, 100
 
@@ -147,6 +147,11 @@ def answers_in(events: pl.DataFrame) -> pl.DataFrame:
 
 def user_count(events: pl.DataFrame) -> int:
     return max(events["user"].max(), events["target_user"].max()) + 1
+
+
+def without_deleted(events: pl.DataFrame) -> pl.DataFrame:
+    is_delete = pl.col("kind") == DELETE
+    return events.filter(~is_delete & ~pl.col("id").is_in(pl.col("target_id").filter(is_delete).implode()))
 
 
 def recompute(events: pl.DataFrame, now: int, window: int) -> Scores:

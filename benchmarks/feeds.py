@@ -1,4 +1,4 @@
-"""Generated feeds. `paper` has the size and shape of the IP paper's load; the others stress one thing each."""
+"""Generated feeds. `paper` has the shape of the IP paper's load; the others stress one thing each."""
 
 import io
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def _zipf(uniform: np.ndarray, size: int, skew: float, offset: float) -> np.ndar
 
 
 def generate(events: int, shape: str = "paper", seed: int = 0, hours: float = 300) -> pl.DataFrame:
-    """Integer columns in time order, -1 where absent. An answer repeats its parent's topic, as real ones do."""
+    """Integer columns in time order, -1 where absent. An answer repeats its parent's topic."""
     rng, form = np.random.default_rng(seed), SHAPES[shape]
     users, topics = max(int(events * form.users_per_event), 20), max(int(events * form.topics_per_event), 5)
     shares = {RETWEET: form.retweets, COMMENT: form.comments, DELETE: form.deletes, FOLLOW: form.follows}
@@ -53,7 +53,7 @@ def generate(events: int, shape: str = "paper", seed: int = 0, hours: float = 30
     time = START + np.sort(rng.integers(0, int(hours * HOUR), events))
     user = _zipf(rng.random(events), users, 0.8, 200)
 
-    # Half of all answers go to one of the user's few favourites. The popular are active too, but not in that order.
+    # Half of all answers go to one of the user's few favourites. Popularity follows activity, loosely.
     answers = np.flatnonzero((kind == RETWEET) | (kind == COMMENT) | (kind == FOLLOW))
     choice = rng.random(len(answers))
     favourite = (rng.random(len(answers)) < 0.55) & (kind[answers] != FOLLOW)

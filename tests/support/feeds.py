@@ -7,7 +7,7 @@ HOURS = 3600
 
 
 def random_feed(seed, size=400, users=14, hours=30):
-    """Deletes lie within an hour of their post, so any order that keeps roughly to time is inside the promise."""
+    """Deletes lie within an hour of their post, so any roughly timely order is inside the promise."""
     rng = random.Random(seed)
     times = [START + rng.randrange(hours * 6) * 600 for _ in range(size)]
 

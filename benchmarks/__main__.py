@@ -1,0 +1,39 @@
+"""Run every benchmark, one at a time and each in its own process."""
+
+import argparse
+import subprocess
+import sys
+
+from .feeds import SHAPES
+from .loads import PAPER_EVENTS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--events", type=int, default=PAPER_EVENTS, help="in the largest window")
+    parser.add_argument("--higgs", help="SNAP's higgs-activity_time.txt.gz, for the replay benchmark")
+    options = parser.parse_args()
+    large, tenth = ["--events", str(options.events)], ["--events", str(options.events // 10)]
+    runs = [["refresh", *large], ["whole_file", *large]]
+    runs += [["refresh", *tenth, "--shape", shape, "--tick-only"] for shape in SHAPES if shape != "paper"]
+    runs += [["replay", options.higgs]] if options.higgs else []
+    others = (
+        "kafka_ingest",
+        "readers",
+        "startup",
+        "adding",
+        "http_api",
+        "analyses",
+        "ingest_during_ticks",
+        "levelling",
+    )
+    failed = []
+    for name, *arguments in runs + [[name] for name in others]:
+        print("\n#", name, *arguments, flush=True)
+        if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *arguments]):
+            failed.append(name)
+    sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""A scorer with a full window, and the minutes of feed that follow it."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from socinf_incremental import Rankings, Scorer, Settings
+
+from . import feeds
+from .batch_job import Scores
+
+WINDOW = 300 * feeds.HOUR
+FULL_AT = feeds.START + WINDOW
+PAPER_EVENTS = 22_000_000
+EVENTS_PER_TICK = PAPER_EVENTS / (300 * 60)
+
+
+def size_parser(description: str | None, events: int = PAPER_EVENTS) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--events", type=int, default=events, help="in the window")
+    parser.add_argument("--shape", choices=feeds.SHAPES, default="paper")
+    parser.add_argument("--seed", type=int, default=1)
+    return parser
+
+
+class Load:
+    """Each tick brings about 1,200 events and expires as many. At the paper's size that is one minute."""
+
+    def __init__(self, events: int, shape: str, seed: int, ticks: int) -> None:
+        self.step = round(WINDOW * EVENTS_PER_TICK / events)
+        share = 1 + ticks * self.step / WINDOW
+        self.frame = feeds.generate(round(events * share), shape, seed, hours=300 * share)
+        self._ticks = ticks
+
+    def until(self, time: int) -> pl.DataFrame:
+        return self.frame.head(self.frame["time"].search_sorted(time, side="right"))
+
+    def write_window(self, path: Path) -> None:
+        with path.open("wb") as file:
+            file.writelines(feeds.json_chunks(self.until(FULL_AT)))
+
+    def filled(self, state: Path | None = None) -> Scorer:
+        scorer = Scorer(Settings(), state)
+        for lines in feeds.json_chunks(self.until(FULL_AT)):
+            scorer.add(lines)
+        scorer.refresh(FULL_AT)
+        return scorer
+
+    def ticks(self) -> Iterator[tuple[int, bytes]]:
+        """Each tick's time and arrivals."""
+        for at in range(FULL_AT + self.step, FULL_AT + (self._ticks + 1) * self.step, self.step):
+            yield at, feeds.json_lines(self.until(at).slice(len(self.until(at - self.step))))
+
+
+def worst_difference(rankings: Rankings, theirs: Scores) -> float:
+    """The largest relative distance between a ranking and the batch job's. They must rank the same users."""
+    ours = {key: ranking for key, ranking in rankings.items() if ranking.users}
+    if ours.keys() != theirs.keys():
+        raise AssertionError(f"other rankings: {sorted(ours.keys() ^ theirs.keys())}")
+    worst = 0.0
+    for key, (users, scores) in theirs.items():
+        mine = ours[key].scores()
+        numbers = np.array([int(user.lstrip("u")) for user in mine])
+        if not np.array_equal(np.sort(numbers), users):
+            raise AssertionError(f"{key} ranks other users")
+        order = 2 if key.startswith("casino") else 1
+        difference = np.fromiter(mine.values(), float)[np.argsort(numbers)] - scores
+        worst = max(worst, np.linalg.norm(difference, order) / (np.linalg.norm(scores, order) or 1))
+    return worst

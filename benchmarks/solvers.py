@@ -1,0 +1,75 @@
+"""Each solver beside the libraries that can do its job. Building the libraries' matrices is not timed."""
+
+from collections.abc import Callable
+
+import igraph
+import networkit
+import numpy as np
+import polars as pl
+from scipy import sparse
+from sknetwork.ranking import PageRank
+
+from socinf_incremental import Scorer
+from socinf_incremental.algorithms import casino, ip, ur
+
+from . import batch_job
+from .harness import best_of, report, timed
+
+
+def _pagerank_peers(w: sparse.csr_array) -> dict[str, Callable[[], object]]:
+    """U-R is proportional to PageRank with damping p, so these can all compute it."""
+    edges, matrix = w.tocoo(), sparse.csr_matrix(w)
+    with_igraph = igraph.Graph(w.shape[0], np.column_stack([edges.row, edges.col]), directed=True)
+    with_igraph.es["weight"] = edges.data
+    with_networkit = networkit.Graph(w.shape[0], weighted=True, directed=True)
+    with_networkit.addEdges((edges.data, (edges.row.astype(np.uint64), edges.col.astype(np.uint64))))
+
+    def run_networkit() -> None:
+        solver = networkit.centrality.PageRank(with_networkit, damp=batch_job.P, tol=1e-5)
+        solver.norm = networkit.centrality.Norm.L1_NORM
+        solver.run()
+
+    return {
+        "SciPy": lambda: batch_job.solve_ur(w),
+        "igraph": lambda: with_igraph.pagerank(damping=batch_job.P, weights="weight"),
+        "NetworKit": run_networkit,
+        "scikit-network": lambda: PageRank(batch_job.P, n_iter=100, tol=1e-5).fit_predict(matrix),
+    }
+
+
+def compare_solvers(scorer: Scorer, events: pl.DataFrame, warm: dict[str, float]) -> None:
+    """`warm` has each solver's median seconds in a tick, with its top lists."""
+    engine, settings = scorer.engine, scorer.settings
+    size, answers, space = batch_job.user_count(events), batch_job.answers_in(events), engine.workspaces[0]
+    arcs, signs = (
+        batch_job.ip_weights(events, size).matrix,
+        batch_job.signed_matrix(batch_job.signed_edges(answers)).matrix,
+    )
+    contests = {
+        "ip": (
+            engine.retweets.graph,
+            lambda graph: ip.solve(graph, settings, space, 3),
+            {"SciPy": lambda: batch_job.solve_ip(arcs)},
+        ),
+        "ur": (
+            engine.activity.graph,
+            lambda graph: ur.solve(graph, settings, space),
+            _pagerank_peers(batch_job.ur_weights(events, answers, size).matrix),
+        ),
+        "casino": (
+            engine.signed.overall,
+            lambda graph: casino.solve(graph, settings, space),
+            {"SciPy": lambda: batch_job.solve_casino(signs)},
+        ),
+    }
+    for name, (graph, solve, peers) in contests.items():
+        cold = []
+        for _ in range(3):
+            for start in graph.vectors.keys() & {"x", "leader"}:
+                graph.vector(start)[:] = 0
+            cold.append(timed(lambda: solve(graph))[0])  # noqa: B023
+        theirs = {peer: best_of(2, run) for peer, run in peers.items()}
+        fastest = min(theirs, key=theirs.get)
+        print(f"{name}, libraries:", {peer: round(seconds, 2) for peer, seconds in theirs.items()})
+        report(f"{name}, cold", ours=min(cold), peer_name=fastest, peer=theirs[fastest])
+        report(f"{name}, warm", ours=warm[name], peer_name=fastest, peer=theirs[fastest])
