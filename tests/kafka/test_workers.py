@@ -75,7 +75,7 @@ def test_a_paused_worker_is_fenced(app):
     took_over = app.settle(records=len(events))
 
     sleeper.process.send_signal(signal.SIGCONT)
-    eventually(lambda: sleeper.assignment["partitions"] and not sleeper.assignment["shards"], app.output)
+    eventually(lambda: all(0 < len(each.assignment["partitions"]) < 3 for each in app.workers), app.output)
     app.settle()
     since = [status for status in app.statuses() if status["sequence"] >= took_over["sequence"]]
     assert all(sum(status["accounting"].values()) == len(events) for status in since)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 
 from aiokafka import ConsumerRecord
@@ -55,19 +55,19 @@ class Shard:
         self._closed.set()
 
     async def run(self) -> None:
-        await first_of(self._closed.wait(), self._score())
+        # Cleaned up out here, where `close` can't cut it short.
+        async with AsyncExitStack() as cleanup:
+            await first_of(self._closed.wait(), self._score(cleanup))
 
-    async def _score(self) -> None:
+    async def _score(self, cleanup: AsyncExitStack) -> None:
         self._event_loop = asyncio.get_running_loop()
-        async with self._connection.producer(f"publish.{self._name}") as producer:
-            self._publisher = Publisher(self._connection, producer, self._name)
-            self._loop = self._service.start_loop(
-                self._settings, self._state, self._publish, shard=self._name, lag=self._lag, held=True
-            )
-            try:
-                await first_of(asyncio.wrap_future(self._loop.finished), self._feed())
-            finally:
-                await self._finish()
+        producer = await cleanup.enter_async_context(self._connection.producer(f"publish.{self._name}"))
+        self._publisher = Publisher(self._connection, producer, self._name)
+        self._loop = self._service.start_loop(
+            self._settings, self._state, self._publish, shard=self._name, lag=self._lag, held=True
+        )
+        cleanup.push_async_callback(self._finish)
+        await first_of(asyncio.wrap_future(self._loop.finished), self._feed())
 
     async def _finish(self) -> None:
         """A tick on its way out gets a moment. The state is always closed before anyone may open it again."""
