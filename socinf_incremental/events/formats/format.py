@@ -1,6 +1,5 @@
 """What the readers of feed formats share."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence, Set
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +14,6 @@ UNREADABLE = (msgspec.DecodeError, ValueError)
 IGNORED: Sequence[Outcome] = (None,)
 ABSENT = Raw(b"")
 
-_REPLY_PREFIX = re.compile(r"(?:\s*@[\w.@-]+)*")
 _Item = TypeVar("_Item")
 
 
@@ -58,11 +56,6 @@ def each_post(posts: Iterable[_Item], read: Callable[[_Item], Outcome]) -> Seque
                 raise
             outcomes.append(f"post {number} of the page: {error}")
     return outcomes if any(outcomes) else IGNORED
-
-
-def reply_prefix(text: str) -> str:
-    """The @names that open a reply. The client puts them there, so they are not the author's mentions."""
-    return _REPLY_PREFIX.match(text)[0]  # type: ignore[index]  # it matches the empty string
 
 
 def listed_topics(tags: list[Id], text: str | None, target_text: str | None) -> list[Id] | None:

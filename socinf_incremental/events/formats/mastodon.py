@@ -13,7 +13,7 @@ import msgspec
 
 from ..event import Event, Id
 from ..parsed import Outcome
-from .format import IGNORED, Format, Part, Record, decoder, follower_count, listed_topics, reply_prefix
+from .format import IGNORED, Format, Part, Record, decoder, follower_count, listed_topics
 
 _ID_AT_HOME = re.compile(r"(?:objectId=|/statuses/)(\w+)")
 _QUOTE_LINK = re.compile(r'<p class="quote-inline">.{0,2000}?</p>')
@@ -94,7 +94,7 @@ def _read(record: bytes) -> Sequence[Outcome]:
             _add_parent(event, status, author)
         elif status.quote:
             target = status.quote.quoted_status
-        _add_mentions(event, status)
+        event.mentions = [each.address() for each in status.mentions or ()]
     if target is not None:
         event.type, event.target_id = "retweet", _post_id(target)
         event.target_text = _read_content(target, event, tags)
@@ -123,21 +123,6 @@ def _add_parent(event: Event, status: Status, author: Account) -> None:
     # This is the parent's id if the parent is on the server that was asked, and otherwise no post's.
     asked = next((each for each in people if "@" not in each.acct), target or author)
     event.target_id = f"{asked.host()}/{status.in_reply_to_id}"
-
-
-def _add_mentions(event: Event, status: Status) -> None:
-    text = event.text or ""
-    prefix = reply_prefix(text) if event.type == "comment" else ""
-    automatic = _names(prefix) - _names(text[len(prefix) :])
-    event.mentions = [
-        each.address()
-        for each in status.mentions or ()
-        if each.acct.partition("@")[0].lower() not in automatic
-    ]
-
-
-def _names(text: str) -> set[str]:
-    return set(re.findall(r"@(\w+)", text.lower()))
 
 
 def _read_content(status: Status, event: Event, tags: list[Id]) -> str | None:

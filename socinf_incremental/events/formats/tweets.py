@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ..event import Event, Id
-from .format import Part, reply_prefix
+from ..event import Id
+from .format import Part
 
 _STATUS_LINK = re.compile(
     r"https?://(?:\w+\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/(\d+)(/photo/|/video/)?"
@@ -27,13 +27,6 @@ def shared_links(links: Iterable[Link], own: Sequence[Id | None]) -> list[str]:
             if not status or not (status[2] or status[1] in map(str, own)):
                 urls.append(url)
     return urls
-
-
-def own_words_start(event: Event, display_text_range: list[int] | None) -> int:
-    """Where a reply's text starts, after the @names that Twitter puts first."""
-    if event.type != "comment":
-        return 0
-    return display_text_range[0] if display_text_range else len(reply_prefix(event.text or ""))
 
 
 def time_in_id(post: Id) -> int | None:

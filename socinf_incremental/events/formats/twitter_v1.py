@@ -9,7 +9,7 @@ from msgspec import Raw
 from ..event import UNTIMED, Event, Id
 from ..parsed import Outcome
 from .format import IGNORED, Format, Part, Record, decoder, each_post, follower_count, listed_topics
-from .tweets import Link, own_words_start, shared_links
+from .tweets import Link, shared_links
 
 _MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
@@ -24,10 +24,6 @@ class User(Part):
     followers_count: int | None = None
 
 
-class Mention(User):
-    indices: list[int] | None = None
-
-
 class Hashtag(Part):
     text: str
 
@@ -35,14 +31,13 @@ class Hashtag(Part):
 class Entities(Part):
     hashtags: list[Hashtag] | None = None
     urls: list[Link] | None = None
-    user_mentions: list[Mention] | None = None
+    user_mentions: list[User] | None = None
 
 
 class Body(Part):
     full_text: str | None = None
     text: str | None = None
     entities: Entities | None = None
-    display_text_range: list[int] | None = None
 
 
 class Edits(Part):
@@ -67,7 +62,6 @@ class Tweet(Record):
     full_text: str | None = None
     text: str | None = None
     entities: Entities | None = None
-    display_text_range: list[int] | None = None
     extended_tweet: Body | None = None
     edit_history: Edits | None = None
     retweeted_status: "Tweet | None" = None
@@ -165,14 +159,9 @@ def _add_entities(event: Event, tags: list[Id], tweet: Tweet) -> None:
 def _add_mentions(event: Event, body: Body | Tweet) -> None:
     if body.entities is None:
         event.mentions = None
-        event.text = event.text and event.text[own_words_start(event, body.display_text_range) :]
-    elif body.entities.user_mentions:
-        start = own_words_start(event, body.display_text_range)
+    elif users := body.entities.user_mentions:
         event.mentions = [
-            user
-            for each in body.entities.user_mentions
-            if (user := _exact(each.id_str, each.id) or each.screen_name)
-            and (each.indices[0] >= start if each.indices else not start or user != event.target_user)
+            user for each in users if (user := _exact(each.id_str, each.id) or each.screen_name)
         ]
 
 

@@ -10,7 +10,7 @@ from ..event import Event, Id
 from ..parsed import Outcome
 from . import twitter_compliance as compliance
 from .format import ABSENT, IGNORED, Format, Part, Record, decoder, each_post, follower_count, listed_topics
-from .tweets import Link, own_words_start, shared_links, time_in_id
+from .tweets import Link, shared_links, time_in_id
 
 _RETWEET_PREFIX = re.compile(r"RT @(\w+): ?")
 
@@ -28,7 +28,6 @@ class User(Part):
 class Mention(Part):
     id: Id | None = None
     username: str = ""
-    start: int | None = None
 
 
 class Hashtag(Part):
@@ -57,7 +56,6 @@ class Post(Part):
     lang: str | None = None
     text: str | None = None
     entities: Entities | None = None
-    display_text_range: list[int] | None = None
     note_tweet: Note | None = None
     note_post: Note | None = None
     referenced_tweets: "list[Post] | None" = None
@@ -168,15 +166,12 @@ class Page:
         return mention.id or self._ids_by_handle.get(mention.username.lower())  # older ones have no id
 
     def _add_mentions(self, event: Event, post: Post) -> None:
-        body = post.body()
-        start = own_words_start(event, post.display_text_range if body is post else None)
-        if body.entities is None:
-            event.mentions, event.text = None, event.text and event.text[start:]
+        if (entities := post.body().entities) is None:
+            event.mentions = None
         else:
-            typed = (
-                each for each in body.entities.mentions or () if each.start is None or each.start >= start
-            )
-            event.mentions = [self._mentioned(each) or each.username.lower() for each in typed]
+            event.mentions = [
+                self._mentioned(each) or each.username.lower() for each in entities.mentions or ()
+            ]
 
 
 def _add_entities(event: Event, tags: list[Id], post: Post, with_links: bool = True) -> None:

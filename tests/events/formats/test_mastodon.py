@@ -54,13 +54,13 @@ def test_boosts_and_quotes_are_retweets(read):
     assert found.column("urls")[:2] == [[LINK]] * 2
 
 
-def test_a_reply_finds_its_target_among_the_mentions_and_its_opening_names_are_not_mentions(read):
+def test_a_reply_finds_its_target_among_the_mentions(read):
     reply = status(
         2, BRAM, f"<p>{mention(ADA)} ask {mention(CLEO)}</p>", mentions=[account(CLEO), account(ADA)]
     )
     found = read([reply | {"in_reply_to_id": "1", "in_reply_to_account_id": 11}])
     assert found.fields("type", "target_user", "target_id") == ("comment", ADA, "town.example/1")
-    assert found.fields("mentions", "urls") == ([CLEO], [])
+    assert found.fields("mentions", "urls") == ([CLEO, ADA], [])
 
 
 def test_streaming_messages_and_private_ones(read):

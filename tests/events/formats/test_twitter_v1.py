@@ -52,11 +52,11 @@ def test_a_reply_that_quotes_is_a_comment(read):
     assert found.fields("type", "target_user", "target_id") == ("comment", "11", "1")
 
 
-def test_the_names_that_open_a_reply_are_not_mentions(read):
+def test_the_names_that_open_a_reply_are_mentions_as_in_a_native_comment(read):
     reply = v1_tweet(3, "cleo", "@ada @bram ask @dov", **TO_ADA)
     opener = v1_tweet(4, "cleo", "@ada hello", in_reply_to_user_id_str="11")
     found = read([reply, reply | {"display_text_range": [5, 19]}, opener])
-    assert found.column("mentions") == [["44"], ["22", "44"], ["11"]]
+    assert found.column("mentions") == [["11", "22", "44"], ["11", "22", "44"], ["11"]]
     assert found.column("type") == ["comment", "comment", "tweet"]
 
 

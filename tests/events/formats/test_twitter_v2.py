@@ -46,7 +46,7 @@ def test_a_reply_takes_its_parents_hashtags_but_not_its_links(read):
         "11",
         ["tram"],
         [],
-        ["33"],
+        ["11", "33"],
     )
 
 
