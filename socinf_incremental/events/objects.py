@@ -11,6 +11,7 @@ import msgspec
 
 from ..errors import InputError
 from .event import Event
+from .formats import native
 from .options import ReadOptions
 from .parsed import Parsed
 from .records import JsonReader
@@ -69,6 +70,11 @@ def _as_json(item: Any) -> bytes:
         return _ENCODER.encode(item)
     except UnicodeEncodeError:  # half a surrogate pair, which the standard library escapes
         return json.dumps(item, default=_plain).encode()
+    except TypeError:
+        if not (isinstance(item, Mapping) and native.claims(item.keys())):
+            raise
+        # An unknown field is ignored, whatever it holds.
+        return _ENCODER.encode({name: item[name] for name in Event.__struct_fields__ if name in item})
 
 
 def _plain(value: Any) -> Any:

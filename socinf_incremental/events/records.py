@@ -164,7 +164,7 @@ class JsonReader:
             return (None,)
         if self._forced == "native" or (feed is None and self._takes_native):
             self._feed = None
-            return (native.read(record, outline, self._default_type),)
+            return (native.read(outline, self._default_type),)
         if feed is None or self._forced not in (None, feed.name):
             return (f"the record is not in the format {self._forced}",)
         self._feed = feed

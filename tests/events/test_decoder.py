@@ -36,6 +36,11 @@ def decoder():
         ],
         lambda events: [each | {"time": pd.Timestamp(NOON, unit="s"), "sign": pd.NA} for each in events],
         lambda events: [each | {"time": np.datetime64(NOON * 10**9, "ns")} for each in events],
+        lambda events: [each | {"id": float(each["id"])} for each in events],
+        lambda events: [each | {"age": pd.Timedelta("1s"), "raw": object()} for each in events],
+        lambda events: [
+            each | {"lang": ["en"], "followers": "1.2K", "target_followers": -1} for each in events
+        ],
         pl.DataFrame,
         pl.LazyFrame,
         pd.DataFrame,
@@ -47,6 +52,15 @@ def test_every_form_of_the_same_events_gives_the_same_batch(decoder, form):
     expected = decoder.decode(EVENTS)
     assert len(expected) == 2
     assert decoder.decode(form(EVENTS)).to_bytes() == expected.to_bytes()
+
+
+def test_rows_with_gaps_survive_a_trip_through_pandas(decoder):
+    events = [native(1, user=7), native(2, type="comment", user=8, target_id=1, sign=-1, followers=5)]
+    frame, expected = pd.DataFrame(events), decoder.decode(events).to_bytes()
+    assert frame["target_id"].dtype == float
+    assert decoder.decode(frame.to_dict("records")).to_bytes() == expected
+    assert decoder.decode(frame.to_json(orient="records", lines=True)).to_bytes() == expected
+    assert decoder.decode([native(user=1.5), native(user=float(2**53))]).rejected == 2
 
 
 def test_one_event_or_none(decoder):
