@@ -1,6 +1,7 @@
 """Everything that decides what is computed, checked once on the way in."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import timedelta
@@ -76,7 +77,7 @@ class Settings:
     """For example `Settings(window="24h", ip={"min_items": 1})` or `Settings(preset="paper")`.
 
     Mappings passed by position are layers, such as a file and then flags: later ones win, keywords last.
-    Names may be dotted (`"ip.min_items"`), and values may be text, as on a command line.
+    Names may be dotted (`"ip.min_items"`), and values may be text, as on a command line or in TOML.
     """
 
     preset: Literal["default", "paper"] = "default"
@@ -113,7 +114,10 @@ class Settings:
                 value = phrases if each.name == "keywords" else checked.get(each.name, each.default)
             object.__setattr__(self, each.name, value)
         object.__setattr__(self, "_given", given)
-        self.window_ms  # noqa: B018  (a wrong window fails here, not at the first tick)
+        try:
+            self.window_ms  # noqa: B018  (a wrong window fails here, not at the first tick)
+        except SettingsError as error:
+            raise SettingsError(f"the setting window: {error}") from None
 
     @property
     def window_ms(self) -> int:
@@ -142,9 +146,15 @@ SETTING_TYPES: dict[str, Any] = {
 }
 
 
+# A list, table or quoted text, spelled as in a file. Taken as plain text, it would match nothing in silence.
+_TOML_VALUE = re.compile(r"""\s*([\[{]|(".*"|'.*')\s*$)""")
+
+
 def _flatten(layer: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in layer.items():
+        if isinstance(value, str) and _TOML_VALUE.match(value):
+            value = _from_toml(name, value)
         if isinstance(value, Struct):
             value = msgspec.structs.asdict(value)
         if isinstance(value, Mapping):
@@ -152,6 +162,19 @@ def _flatten(layer: Mapping[str, Any]) -> dict[str, Any]:
         else:
             flat[name] = value
     return flat
+
+
+def _from_toml(name: str, text: str) -> Any:
+    import tomllib
+
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        raise SettingsError(
+            f"the setting {name} can't be {text!r}. Write a list like a,b or "
+            '["a", "b"], '
+            'and a table like {ipad = ["ipad 2", "ipad2"]}.'
+        ) from None
 
 
 def _under(section: str, flat: Mapping[str, Any]) -> dict[str, Any]:
@@ -179,4 +202,5 @@ def _convert(name: str, value: Any) -> Any:
         return msgspec.convert(value, wanted, strict=False)
     except msgspec.ValidationError as error:
         reason = f"choose from {', '.join(get_args(bare))}" if get_origin(bare) is Literal else error
+        reason = "give a number above 0, or all" if name == "top" else reason
         raise SettingsError(f"the setting {name} can't be {value!r}: {reason}.") from None

@@ -33,6 +33,22 @@ def test_a_setting_in_a_section(config):
     assert first("--set", "ip.min_items=1000", SOCINF_IP_MIN_ITEMS="1")["users"] == 0
 
 
+@pytest.mark.parametrize("value", ["1001,1002", '["1001", "1002"]', "['1001','1002']", "[1001, 1002]"])
+def test_a_list_may_be_spelled_as_in_the_file(value):
+    expected = first("--exclude", "1001", "--exclude", "1002")
+    assert first("--set", f"exclude={value}") == first(SOCINF_EXCLUDE=value) == expected != first()
+
+
+def test_so_may_a_table_and_quoted_text():
+    topic = ("--ranking", "casino.influence/rail")
+    expected = first(*topic, "--set", "keywords.rail=tram,the", "--set", "casino.signs=similarity")
+    spelled = first(
+        *topic, "--set", 'keywords={"rail" = ["tram", "the"]}', SOCINF_CASINO_SIGNS='"similarity"'
+    )
+    assert spelled == expected and expected["users"] > 0
+    assert "Write a list like" in run("rank", CONVERSATION, "--set", "exclude=[ada]", status=2).stderr
+
+
 def test_an_option_that_is_no_setting(config):
     file = config("at = 2024-05-07T00:00:00Z\nranking = ['ur.influence']")
     from_file = first("--config", file)

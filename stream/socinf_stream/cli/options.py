@@ -110,7 +110,9 @@ def _flag_layer() -> dict[str, Any]:
             raise SettingsError(f"--set {pair!r} has no value. Write it like --set ip.min_items=1.")
         layer[name.strip()] = value.strip()
     layer |= {name: flags[name] for name in ("window", "top", "preset") if flags.get(name) is not None}
-    return layer | {name: ",".join(flags[name]) for name in ("track", "exclude") if flags.get(name)}
+    return layer | {
+        name: ",".join(flags[name]).split(",") for name in ("track", "exclude") if flags.get(name)
+    }
 
 
 def named_rankings() -> tuple[str, ...]:
