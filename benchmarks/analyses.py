@@ -11,15 +11,15 @@ from sknetwork.ranking import PageRank
 
 from socinf_incremental import Scorer, Settings
 from socinf_incremental.algorithms.solution import Workspace
-from socinf_incremental.analysis.backtest import backtest
 from socinf_incremental.analysis.baselines import solve_baseline
-from socinf_incremental.analysis.clicks import click_test
+from socinf_incremental.analysis.baselines.pagerank import DAMPING
 from socinf_incremental.analysis.comention import solve_comention
-from socinf_incremental.analysis.compare import Comparison
+from socinf_incremental.analysis.experiments.backtest import backtest
+from socinf_incremental.analysis.experiments.clicks import click_test
+from socinf_incremental.analysis.experiments.compare import Comparison
+from socinf_incremental.analysis.experiments.links import rank_links
+from socinf_incremental.analysis.experiments.signs.prediction import predict_signs
 from socinf_incremental.analysis.feed import Feed
-from socinf_incremental.analysis.links import rank_links
-from socinf_incremental.analysis.pagerank import DAMPING
-from socinf_incremental.analysis.sign_prediction import predict_signs
 from socinf_incremental.events.event import COMMENT, RETWEET
 
 from . import feeds

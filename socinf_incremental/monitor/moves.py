@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..analysis.places import scores_of
+from ..analysis.lookup.places import scores_of
 from ..scorer import Scorer
 from .frames import Frame
 from .ladder import Ladder

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..analysis.people import Person, identify
-from ..analysis.places import scores_of
+from ..analysis.lookup.people import Person, identify
+from ..analysis.lookup.places import scores_of
 from ..columns.cells import NONE
 from ..columns.hashing import hash_text
 from ..scorer import Scorer

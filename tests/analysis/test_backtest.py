@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from socinf_incremental import Settings
-from socinf_incremental.analysis.backtest import backtest
+from socinf_incremental.analysis.experiments.backtest import backtest
 from socinf_incremental.analysis.feed import Feed
 from socinf_incremental.errors import InputError, SettingsError
 from socinf_incremental.times import parse_time

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from socinf_incremental.analysis.clicks import click_test, read_clicks
+from socinf_incremental.analysis.experiments.clicks import click_test, read_clicks
 from socinf_incremental.analysis.feed import Feed
 from socinf_incremental.errors import InputError
 from tests.support.feeds import START

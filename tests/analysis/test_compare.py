@@ -2,8 +2,8 @@ import pytest
 from scipy.stats import spearmanr
 
 from socinf_incremental import Scorer, Settings
-from socinf_incremental.analysis.compare import Comparison
-from socinf_incremental.analysis.plots import plot_comparison
+from socinf_incremental.analysis.experiments.compare import Comparison
+from socinf_incremental.analysis.experiments.plots import plot_comparison
 from socinf_incremental.errors import InputError, SettingsError
 from tests.support.feeds import START, random_feed
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from socinf_incremental import Scorer, Settings
-from socinf_incremental.analysis import people, places
 from socinf_incremental.analysis.explain import explain
+from socinf_incremental.analysis.lookup import people, places
 from tests.support import reference
 from tests.support.command import CONVERSATION, run, run_json
 from tests.support.feeds import START, random_feed

@@ -3,8 +3,8 @@ from collections import defaultdict
 import pytest
 
 from socinf_incremental import Settings
+from socinf_incremental.analysis.experiments.links import rank_links
 from socinf_incremental.analysis.feed import Feed
-from socinf_incremental.analysis.links import rank_links
 from socinf_incremental.errors import InputError
 from tests.support import reference
 from tests.support.analyses import link_feed

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from socinf_incremental import Scorer, Settings, SocinfError
-from socinf_incremental.analysis import sign_prediction
-from socinf_incremental.analysis.sign_examples import signed_edges, split
-from socinf_incremental.analysis.sign_features import Edges, pair_features
-from socinf_incremental.analysis.sign_prediction import predict_signs
+from socinf_incremental.analysis.experiments.signs import prediction
+from socinf_incremental.analysis.experiments.signs.examples import signed_edges, split
+from socinf_incremental.analysis.experiments.signs.features import Edges, pair_features
+from socinf_incremental.analysis.experiments.signs.prediction import predict_signs
 from socinf_incremental.errors import InputError, SettingsError
 from tests.support import reference
 
@@ -91,6 +91,6 @@ def test_what_is_missing_is_named(monkeypatch):
         predict_signs(agreeing, sizes=[0.001])
     with pytest.raises(SettingsError, match="between 0 and 1"):
         predict_signs(agreeing, sizes=[50])
-    monkeypatch.setattr(sign_prediction, "find_spec", lambda name: None)
+    monkeypatch.setattr(prediction, "find_spec", lambda name: None)
     with pytest.raises(SocinfError, match=r"socinf\[signs\]"):
         predict_signs(agreeing)

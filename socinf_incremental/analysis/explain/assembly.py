@@ -12,8 +12,8 @@ from ...scorer import Scorer
 from ...times import FOREVER, format_time
 from ...window.window import Window
 from ..explanation import Contribution, Counts, Explanation, Standing
-from ..people import Person, identify
-from ..places import place_of
+from ..lookup.people import Person, identify
+from ..lookup.places import place_of
 from .casino import CasinoUser
 from .ip import IPUser
 from .links import Terms

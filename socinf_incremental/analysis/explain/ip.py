@@ -8,7 +8,7 @@ from ...columns.compiled import kernel
 from ...graphs.graph import Matrix
 from ...rankings import Ranking
 from ...scorer import Scorer
-from ..places import scores_of
+from ..lookup.places import scores_of
 from .links import BY_VALUE, Links, Terms, incoming, node_of, once_per_tick, outgoing, row_sums
 
 

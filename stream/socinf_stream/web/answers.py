@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from socinf_incremental.analysis import people
+from socinf_incremental.analysis.lookup import people
 from socinf_incremental.columns.cells import NONE
 from socinf_incremental.errors import SocinfError
 from socinf_incremental.keys import join_key, normal_key, normal_topic

@@ -71,8 +71,8 @@ def command(
     names = [table or "agreement"] if table or output_format == "csv" else list(TITLES)
     influence, popularity = normal_key(influence), normal_key(popularity)
     with feed_from_files(files, settings, read_options, strict=strict) as feed:
-        from socinf_incremental.analysis.choice import chosen_rankings
-        from socinf_incremental.analysis.compare import Comparison
+        from socinf_incremental.analysis.experiments.choice import chosen_rankings
+        from socinf_incremental.analysis.experiments.compare import Comparison
 
         feed.rewind([*chosen_rankings(settings, named_rankings()), influence, popularity, "ip.passivity"])
         comparison = Comparison(feed.scorer, named_rankings(), influence, popularity)
@@ -96,6 +96,6 @@ def command(
                 )
         note_left_out(left_out)
         if plot:
-            from socinf_incremental.analysis.plots import plot_comparison
+            from socinf_incremental.analysis.experiments.plots import plot_comparison
 
             plot_comparison(comparison).write_html(plot)

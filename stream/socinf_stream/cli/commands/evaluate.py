@@ -26,7 +26,7 @@ from ..terminal import counted, note, progress
 
 if TYPE_CHECKING:
     from socinf_incremental import Settings
-    from socinf_incremental.analysis.backtest import Backtest
+    from socinf_incremental.analysis.experiments.backtest import Backtest
     from socinf_incremental.events.options import ReadOptions
 
 
@@ -82,8 +82,8 @@ def command(
     """
     if by_cut and clicks:
         raise SettingsError("the test on --clicks has no cuts: leave out --by-cut.")
-    from socinf_incremental.analysis.backtest import backtest
-    from socinf_incremental.analysis.clicks import click_test, read_clicks
+    from socinf_incremental.analysis.experiments.backtest import backtest
+    from socinf_incremental.analysis.experiments.clicks import click_test, read_clicks
 
     counts = None if clicks is None else read_clicks(clicks)
     with feed_from_files(files, settings, read_options, strict=strict) as feed:
@@ -112,7 +112,7 @@ def command(
             if result.by_cut["users"].le(settings.top).any():
                 note(f"A cut with {settings.top} users or fewer has no top share. Lower --top to count it.")
         if plot:
-            from socinf_incremental.analysis import plots
+            from socinf_incremental.analysis.experiments import plots
 
             (plots.plot_backtest(result) if counts is None else plots.plot_clicks(tested)).write_html(plot)
 

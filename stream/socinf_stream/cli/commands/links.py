@@ -54,7 +54,7 @@ def command(
     if others:
         raise SettingsError("links go by one score: give --ranking once.")
     with feed_from_files(files, settings, read_options, strict=strict) as feed:
-        from socinf_incremental.analysis.links import rank_links
+        from socinf_incremental.analysis.experiments.links import rank_links
 
         with progress("Ranking"):
             links = rank_links(feed, key, items=items, min_posters=min_posters, at=at)

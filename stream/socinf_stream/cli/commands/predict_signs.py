@@ -10,7 +10,7 @@ from ..terminal import progress
 
 if TYPE_CHECKING:
     from socinf_incremental import Settings
-    from socinf_incremental.analysis.sign_prediction import SignPrediction
+    from socinf_incremental.analysis.experiments.signs.prediction import SignPrediction
     from socinf_incremental.events.options import ReadOptions
 
 TITLES = {"sign": "Is the edge positive or negative?", "presence": "Is there a positive edge, or none?"}
@@ -59,7 +59,11 @@ def command(
     Examples:
       socinf predict-signs examples/conversation.jsonl --training 0.7 --repeats 3
     """
-    from socinf_incremental.analysis.sign_prediction import SIZES, predict_signs, require_scikit_learn
+    from socinf_incremental.analysis.experiments.signs.prediction import (
+        SIZES,
+        predict_signs,
+        require_scikit_learn,
+    )
 
     require_scikit_learn()
     settings = settings.replace(algorithms="casino", rankings=())
@@ -78,7 +82,7 @@ def command(
             )
         note_left_out(result.left_out)
         if plot:
-            from socinf_incremental.analysis.plots import plot_signs
+            from socinf_incremental.analysis.experiments.plots import plot_signs
 
             plot_signs(result).write_html(plot)
 

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from socinf_incremental.messages import RankingMessage
 from socinf_incremental.monitor import Alert
 
-from .responses import Match
+from ..responses import Match
 
 
 class ListedNames:

@@ -7,9 +7,9 @@ from contextlib import suppress
 import msgspec
 from aiohttp import hdrs, web
 
-from ..service.board import Board
-from ..service.tick import Tick
-from .responses import Update
+from ...service.board import Board
+from ...service.tick import Tick
+from ..responses import Update
 
 KEEP_ALIVE_SECONDS = 15
 MOST_UNSENT = 100  # a client that reads too slowly misses the oldest

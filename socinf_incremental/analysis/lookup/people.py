@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.cells import NONE
-from ..columns.compiled import inlined, kernel
-from ..columns.hashing import hash_text
-from ..columns.texts import span
-from ..scorer import Scorer
-from ..window.tables import Names
+from ...columns.cells import NONE
+from ...columns.compiled import inlined, kernel
+from ...columns.hashing import hash_text
+from ...columns.texts import span
+from ...scorer import Scorer
+from ...window.tables import Names
 
 _MOST_MATCHES = 20_000  # a search stops here, so that a single letter costs no more than a whole name
 

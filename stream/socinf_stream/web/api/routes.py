@@ -10,12 +10,12 @@ from aiohttp.typedefs import Handler
 
 from socinf_incremental.errors import SettingsError, SocinfError
 
-from ..cli.output import ranking_csv
-from ..service.board import Board
-from .answers import NotKept, Unavailable
+from ...cli.output import ranking_csv
+from ...service.board import Board
+from ..answers import NotKept, Unavailable
+from ..responses import Problem
 from .endpoints import PATHS, Endpoints
 from .openapi import document
-from .responses import Problem
 from .shards import Shards
 from .updates import stream_updates
 

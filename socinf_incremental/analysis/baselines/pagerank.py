@@ -5,10 +5,10 @@ Teleports and users with no source both spread score evenly, so it is x = 1 + dÂ
 
 import numpy as np
 
-from ..algorithms.solution import MAX_PRODUCTS, Solution, Workspace
-from ..columns.compiled import kernel
-from ..graphs.graph import Graph, Matrix
-from ..messages import SolverReport
+from ...algorithms.solution import MAX_PRODUCTS, Solution, Workspace
+from ...columns.compiled import kernel
+from ...graphs.graph import Graph, Matrix
+from ...messages import SolverReport
 
 DAMPING = 0.85
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..errors import InputError, SettingsError
-from ..events.event import COMMENT, RETWEET
-from ..times import ALWAYS, FOREVER, Time, format_time, parse_duration, parse_time
+from ...errors import InputError, SettingsError
+from ...events.event import COMMENT, RETWEET
+from ...times import ALWAYS, FOREVER, Time, format_time, parse_duration, parse_time
+from ..contents import Contents
+from ..feed import Feed
 from .choice import chosen_rankings
-from .contents import Contents
-from .feed import Feed
 from .outcomes import OUTCOMES, next_period, retweeters
 from .statistics import correlation, mean_with_interval, ranks, top_weights
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .backtest import Backtest
     from .clicks import ClickTest
     from .compare import Comparison
-    from .sign_prediction import SignPrediction
+    from .signs.prediction import SignPrediction
 
 _MOST_POINTS = 5_000
 _PANELS_ACROSS = 3

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..columns.hashing import hash_text
-from ..errors import InputError
-from ..events.text.urls import normal_url
-from ..times import Time
-from ..window.tables import URL_EXTRA
+from ...columns.hashing import hash_text
+from ...errors import InputError
+from ...events.text.urls import normal_url
+from ...times import Time
+from ...window.tables import URL_EXTRA
+from ..feed import Feed
 from .choice import chosen_rankings
-from .feed import Feed
 from .links import MIN_POSTERS, find_posters, mean_scores
 from .statistics import CONFIDENCE, correlation, ranks
 

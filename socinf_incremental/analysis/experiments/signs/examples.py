@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..columns.arrays import distinct
-from ..engine import MIN_TOPIC_EDGES
-from ..scorer import Scorer
-from .sign_features import Edges
+from ....columns.arrays import distinct
+from ....engine import MIN_TOPIC_EDGES
+from ....scorer import Scorer
+from .features import Edges
 
 _MOST_EXAMPLES = 50_000  # edges to fit on, and to test on; the SVM has at most 16 numbers to learn
 

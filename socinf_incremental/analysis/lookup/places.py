@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..columns.cells import NONE
-from ..columns.compiled import kernel
-from ..rankings import Ranking
+from ...columns.cells import NONE
+from ...columns.compiled import kernel
+from ...rankings import Ranking
 
 _MOST_TIES_ORDERED = 20_000  # a larger tie shares its first rank: ordering it by id would cost a whole tick
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..keys import normal_key
-from ..settings import Settings
+from ...keys import normal_key
+from ...settings import Settings
 
 _USUAL = (
     *("ip.influence", "ur.influence", "casino.influence"),

@@ -12,13 +12,13 @@ from yarl import URL
 
 from socinf_incremental.errors import SettingsError
 
-from ..service.access import TOKEN
-from ..service.board import Board
-from ..service.errors import LoopStopped
-from ..service.tick import UNSHARDED, Status
-from .answers import Answers, NotKept, Unavailable
+from ...service.access import TOKEN
+from ...service.board import Board
+from ...service.errors import LoopStopped
+from ...service.tick import UNSHARDED, Status
+from ..answers import Answers, NotKept, Unavailable
+from ..responses import Problem
 from .names import ListedNames
-from .responses import Problem
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from ..errors import InputError, SettingsError
-from ..rankings import Ranking
-from ..scorer import Scorer
-from .baselines import solve_baseline
+from ...errors import InputError, SettingsError
+from ...rankings import Ranking
+from ...scorer import Scorer
+from ..baselines import solve_baseline
 from .choice import chosen_rankings
 from .statistics import correlation, ranks, top_weights
 

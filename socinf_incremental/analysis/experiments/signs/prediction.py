@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..engine import MIN_TOPIC_EDGES
-from ..errors import InputError, SettingsError, SocinfError
-from ..scorer import Scorer
-from .sign_examples import Examples, signed_edges, split
-from .sign_features import FEATURE_SETS, Edges, pair_features
-from .statistics import mean_with_interval
+from ....engine import MIN_TOPIC_EDGES
+from ....errors import InputError, SettingsError, SocinfError
+from ....scorer import Scorer
+from ..statistics import mean_with_interval
+from .examples import Examples, signed_edges, split
+from .features import FEATURE_SETS, Edges, pair_features
 
 TASKS = ("sign", "presence")
 SIZES = (0.1, 0.3, 0.5, 0.7, 0.9)

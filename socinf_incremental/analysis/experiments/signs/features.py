@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..algorithms import casino
-from ..algorithms.solution import Workspace
-from ..columns.arrays import distinct
-from ..graphs.signed import SignedGraph
-from ..settings import Settings
-from .overlaps import Lists
+from ....algorithms import casino
+from ....algorithms.solution import Workspace
+from ....columns.arrays import distinct
+from ....graphs.signed import SignedGraph
+from ....settings import Settings
+from ...overlaps import Lists
 
 # Each set adds columns to the one before: the name, and how many columns it uses.
 FEATURE_SETS = {"base": 7, "+influence": 9, "+conformity": 11, "+topics": 15}

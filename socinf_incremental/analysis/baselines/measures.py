@@ -1,16 +1,16 @@
-"""The simpler measures that the IP paper is judged against. Each is computed from the window on request."""
+"""Each baseline, computed from the window on request."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from ..algorithms.solution import Solution
-from ..columns.cells import NONE
-from ..engine import Engine
-from ..graphs.retweets import RetweetGraph
-from ..messages import SolverReport
-from ..times import ALWAYS
-from .contents import Contents
+from ...algorithms.solution import Solution
+from ...columns.cells import NONE
+from ...engine import Engine
+from ...graphs.retweets import RetweetGraph
+from ...messages import SolverReport
+from ...times import ALWAYS
+from ..contents import Contents
 from .pagerank import pagerank
 
 # Each user's score, whether they are ranked, and how many events or pairs were counted.
@@ -39,7 +39,7 @@ def _retweet_graph(engine: Engine) -> RetweetGraph:
 def _pagerank(engine: Engine) -> Solution:
     settings, workspace = engine.settings, engine.workspaces[0]
     if settings.ip.graph == "comention":
-        from .comention import comention_graph
+        from ..comention import comention_graph
 
         graph = comention_graph(Contents(engine.window), settings.ip.min_items)
         return pagerank(graph, 0, settings.tolerance / 2, workspace)

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from ..responses import Problem, Update
 from .endpoints import PATHS
-from .responses import Problem, Update
 
 _ERRORS = {
     "400": "A parameter is wrong.",

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ..errors import InputError, SettingsError
-from ..events.batch import ID, TARGET_ID, URL
-from ..keys import normal_key
-from ..rankings import Ranking
-from ..times import Time, parse_time
-from .contents import Contents, Items
-from .feed import Feed
+from ...errors import InputError, SettingsError
+from ...events.batch import ID, TARGET_ID, URL
+from ...keys import normal_key
+from ...rankings import Ranking
+from ...times import Time, parse_time
+from ..contents import Contents, Items
+from ..feed import Feed
 
 MIN_POSTERS = 3
 

@@ -13,9 +13,9 @@ from socinf_incremental.keys import BASELINES, MAIN_RANKINGS, normal_key
 from socinf_incremental.messages import RankingMessage
 from socinf_incremental.times import format_time, parse_time
 
-from ..service.board import Board
-from .plots import HeatMap, Popularity
-from .responses import Alerts, Health, Matches, Overview, Timeline, Topics, UserReport
+from ...service.board import Board
+from ..plots import HeatMap, Popularity
+from ..responses import Alerts, Health, Matches, Overview, Timeline, Topics, UserReport
 from .shards import Shards
 
 F = TypeVar("F", bound=Callable[..., Any])

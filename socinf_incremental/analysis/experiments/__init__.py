@@ -1,0 +1,1 @@
+"""Studies of a whole input: links, comparisons and the papers' tests. Results are polars frames."""

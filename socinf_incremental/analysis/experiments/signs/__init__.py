@@ -1,0 +1,1 @@
+"""CASINO's experiment: predicting the sign and the presence of unseen edges."""

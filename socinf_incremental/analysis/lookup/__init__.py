@@ -1,0 +1,1 @@
+"""Finding users and topics, and where a user stands in a ranking."""
