@@ -8,7 +8,7 @@ from ..columns.compiled import kernel
 
 MAX_DEPTH = 64
 
-_QUOTE, _BACKSLASH, _COMMA, _NEWLINE, _SPACE = b'"\\,\n '
+_QUOTE, _BACKSLASH, _COMMA, _COLON, _NEWLINE, _SPACE = b'"\\,:\n '
 _OPEN_LIST, _CLOSE_LIST, _OPEN, _CLOSE = b"[]{}"
 _CURLY = 32  # the bit that turns [ into { and ] into }
 
@@ -49,13 +49,25 @@ def too_deep(block: bytes, starts: np.ndarray, ends: np.ndarray) -> list[int]:
 def _mark_items(data: np.ndarray, state: np.ndarray, marks: np.ndarray) -> int:
     """Writes, in turn, where items start and end. `state` carries over from block to block."""
     in_item, depth, in_string, escaped = state[0], state[1], state[2], state[3]
+    expects_value, new_line, spans_lines = state[4], state[5], state[6]
     count = 0
     for i in range(len(data)):
         byte = data[i]
+        starts_line, new_line = new_line, byte == _NEWLINE
         if in_string:
             in_string = escaped or (byte != _QUOTE and byte != _NEWLINE)
             escaped = not escaped and byte == _BACKSLASH
             continue
+        if depth and starts_line:
+            # An item that was cut short ends where the next starts, or it would swallow the rest of the file.
+            is_next_page = byte == _OPEN_LIST and not spans_lines
+            if is_next_page or (byte | _CURLY == _OPEN and not expects_value):
+                marks[count] = i
+                count += 1
+                in_item = depth = 0
+        spans_lines = depth > 0 and (spans_lines or starts_line)
+        if byte > _SPACE:
+            expects_value = byte in (_COMMA, _COLON, _OPEN_LIST)
         between = depth == 0 and (byte in (_COMMA, _NEWLINE, _OPEN_LIST, _CLOSE_LIST))
         if between == in_item and (between or byte > _SPACE):
             marks[count] = i
@@ -70,16 +82,17 @@ def _mark_items(data: np.ndarray, state: np.ndarray, marks: np.ndarray) -> int:
         elif byte | _CURLY == _CLOSE and depth:
             depth -= 1
     state[0], state[1], state[2], state[3] = in_item, depth, in_string, escaped
+    state[4], state[5], state[6] = expects_value, new_line, spans_lines
     return count
 
 
 def array_items(blocks: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
     """The items of JSON arrays, or indented objects. One over `limit` is kept only in part."""
-    state = np.zeros(4, np.int64)
+    state = np.zeros(7, np.int64)
     held = bytearray()
     for block in blocks:
         carried = [0] if state[0] else []
-        found = np.empty(len(block), np.int64)
+        found = np.empty(len(block) + 1, np.int64)
         marks = carried + found[: _mark_items(np.frombuffer(block, np.uint8), state, found)].tolist()
         items = [block[start:end] for start, end in zip(marks[::2], marks[1::2], strict=False)]
         if items and carried:

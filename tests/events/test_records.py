@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from socinf_incremental.events.framing import array_items
 from socinf_incremental.events.options import ReadOptions
 from socinf_incremental.events.records import JsonReader
 from tests.support.records import jetstream, lines, native, status, v1_tweet, v2_page, v2_post
@@ -160,3 +161,15 @@ def test_damaged_records_never_raise_and_each_is_counted():
         records.append(json.dumps(record).encode().replace(b'"JUNK"', rng.choice(junk)))
     parsed = JsonReader(ReadOptions(), 2**20).records(records, "topic", range(len(records)))
     assert len(parsed.events) + len(parsed.rejections) + parsed.ignored == len(records)
+
+
+@pytest.mark.parametrize("block_bytes", [1, 7, 10_000])
+@pytest.mark.parametrize(
+    "cut", [b'{"id": 2', b'{"text": "cu', b'{"user": {"id": 2}', b'{"id": 2,', b'{"id":']
+)
+def test_a_page_that_is_cut_short_does_not_cost_the_pages_after_it(cut, block_bytes):
+    flat = b'{\n"urls": [\n{\n},\n[]\n],\n"user":\n{}\n}'
+    data = b'[{"id": 1}, ' + cut + b'\n[{"id": 3}]\n{"id": 4\n' + flat + b"\n"
+    blocks = [data[at : at + block_bytes] for at in range(0, len(data), block_bytes)]
+    items = [item.strip() for found in array_items(blocks, 1000) for item in found]
+    assert items == [b'{"id": 1}', cut, b'{"id": 3}', b'{"id": 4', flat]
