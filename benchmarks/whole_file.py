@@ -42,25 +42,31 @@ def batch_from_file(path: str) -> None:
     """Read, code the strings as integers, drop repeats, and recompute."""
     lists = dict.fromkeys(("topics", "mentions"), pl.List(pl.String))
     schema = dict.fromkeys(("type", "id", "user", "target_user", "target_id"), pl.String)
-    people, posts = pl.Categorical("people"), pl.Categorical("posts")
+    people = pl.Categorical("people")
 
     events = (
         pl.scan_ndjson(path, schema=schema | lists | {"time": pl.Int64, "sentiment": pl.Int8})
         .select(
             "time",
             pl.col("sentiment").fill_null(0),
-            pl.col("id", "target_id").cast(posts),
+            # Hashing 22M ids is far quicker than interning them. An item needs to be unique only for its user.
+            *(
+                pl.when(pl.col(name).is_null())
+                .then(-1)
+                .otherwise((pl.col(name).hash() % 2**31).cast(pl.Int32))
+                .alias(name)
+                for name in ("id", "target_id")
+            ),
             pl.col("user", "target_user").cast(people),
             kind=pl.col("type").cast(pl.Enum(KINDS)).to_physical().cast(pl.Int8),
+            identity=pl.col("id").hash() ^ pl.col("type").hash(),
             topic=pl.col("topics").list.first().cast(pl.Categorical("topics")),
             mention=pl.col("mentions").list.first().cast(people),
         )
         .collect(engine="streaming")
     )
     events = events.with_columns(pl.selectors.categorical().to_physical().cast(pl.Int32).fill_null(-1))
-    events = events.filter((pl.col("id").cast(pl.Int64) * 8 + pl.col("kind")).is_first_distinct()).sort(
-        "time"
-    )
+    events = events.filter(pl.col("identity").is_first_distinct()).sort("time")
     batch_job.recompute(events, events["time"].max(), WINDOW)
 
 

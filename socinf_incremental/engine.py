@@ -36,6 +36,7 @@ class Engine:
         self.signed = SignedGraphs() if "casino" in uses else None
         self.timings: dict[str, float] = {}
         self.workspaces = (Workspace(), Workspace())
+        self._ticked_topics: list[int] = []  # those whose graphs ticks keep
         self._topic_solutions: dict[int, Solution] = {}
 
     def advance(self, now: int, others_now: int) -> bool:
@@ -102,7 +103,7 @@ class Engine:
         slot = self._topic_slot(topic)
         if self.signed is None or slot == NONE:
             return SignedGraph()
-        self.signed.keep_graphs([slot], list(self.signed.by_topic))
+        self.signed.keep_graphs([slot], self._ticked_topics)
         return self.signed.by_topic[slot]
 
     def _topic_slot(self, topic: str) -> int:
@@ -118,9 +119,9 @@ class Engine:
         slots = {name: slot for name, slot, _ in busiest[:count]} | {
             name: self._topic_slot(name) for name in named
         }
-        signed.keep_graphs(
-            [slot for slot in slots.values() if slot != NONE], [slot for _, slot, _ in busiest]
-        )
+        wanted = [slot for slot in slots.values() if slot != NONE]
+        self._ticked_topics = wanted + [slot for _, slot, _ in busiest]
+        signed.keep_graphs(wanted, self._ticked_topics)
         earlier, self._topic_solutions = self._topic_solutions, {}
         for slot in slots.values():
             if slot in signed.changed_topics or slot not in earlier or not earlier[slot].report.converged:

@@ -18,6 +18,8 @@ BASELINES = (
 
 def normal_topic(topic: str) -> str:
     """The form in which topics are compared."""
+    if topic.isascii():
+        return topic.lower().strip().lstrip("#")
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", topic).casefold()).strip().lstrip("#")
 
 

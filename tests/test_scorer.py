@@ -163,3 +163,20 @@ def test_a_solver_that_gives_up_says_so_and_is_tried_again(monkeypatch, caplog):
 def test_a_wrong_setting_names_the_fix(wrong, said):
     with pytest.raises(SocinfError, match=said):
         Settings(**wrong)
+
+
+def test_an_answer_inherits_a_bounded_number_of_topics():
+    parent = tweet("ada", id=1, topics=[f"t{n}" for n in range(1000)])
+    scorer = scored([parent, answer("bo", "ada", target_id=1, topics=[f"own{n}" for n in range(300)])])
+    assert len(scorer.topics()) == 256 + 300
+
+
+def test_an_index_keeps_every_event_as_it_grows_past_mapped_memory():
+    lines = b"".join(b'{"type":"tweet","id":%d,"user":%d,"time":1}\n' % (n, n % 999) for n in range(50_000))
+    scorer = Scorer()
+    for prefix in range(1, 9):
+        assert scorer.add(lines.replace(b'"id":', b'"id":%d' % prefix)).total == 50_000
+    held = scorer.held_events
+    assert held == len({f"{prefix}{n}" for prefix in range(1, 9) for n in range(50_000)})
+    assert scorer.add(lines.replace(b'"id":', b'"id":1')).duplicate == 50_000
+    assert sum(scorer.engine.window.tables.users.table.used["uses"]) == held

@@ -13,7 +13,7 @@ from ..columns.hashing import scramble
 from .two_step import TwoStep, copy_scaled, dot, multiply, normalise, scale
 
 # A random start misses an eigenvalue with a probability of about the root of this.
-_MISS = 1e-14
+_MISS = 1e-12
 _WARM_STEPS = 24
 _RIVAL_STEPS = 48
 _BREAKDOWN = 1e-14
@@ -127,7 +127,7 @@ def bound_second(matrix: TwoStep, run: Lanczos, unit: np.ndarray, limit: float) 
         value = _ritz_value(run, step + 1, value * (1 - 1e-15))
         if value >= limit:
             return np.inf, step + 1
-        level = value + (limit - value) / 8
+        level = value + (limit - value) / 4
         if _nothing_above(run, step + 1, level):
             return level, step + 1
     return np.inf, _RIVAL_STEPS

@@ -36,6 +36,12 @@ def grown(array: np.ndarray, length: int) -> np.ndarray:
     return larger
 
 
+def release(array: np.ndarray, length: int) -> None:
+    """Give back the pages of the first `length` rows, which will not be read again."""
+    if isinstance(array.base, mmap.mmap):
+        array.base.madvise(mmap.MADV_DONTNEED, 0, length * _row_bytes(array) // mmap.PAGESIZE * mmap.PAGESIZE)
+
+
 def _row_bytes(array: np.ndarray) -> int:
     return array.itemsize * (array.shape[1] if array.ndim == 2 else 1)
 

@@ -6,11 +6,12 @@ without a look at what they point to.
 
 import numpy as np
 
-from .arrays import zeros
+from .arrays import release, zeros
 from .compiled import inlined, kernel, prefetch
 
 NONE = -1
 _LOW = 0xFFFFFFFF
+_SLICE = 1 << 18
 
 
 @inlined
@@ -70,17 +71,23 @@ def drop(cells: np.ndarray, tag: int, slot: int) -> None:
 
 
 def with_room(cells: np.ndarray, count: int) -> np.ndarray:
-    """An index that holds what `cells` does, and has room for `count` in all."""
+    """An index with room for `count` in all. It takes the place of `cells`, which may be emptied."""
     if count < 0.8 * len(cells):
         return cells
     # Large indexes grow in small steps, since their slack is a good part of the memory.
-    larger = zeros(16 + int(count * (1.7 if count > 1 << 20 else 3)), cells)
-    _refill(cells, larger)
+    larger = zeros(16 + int(count * (1.6 if count > 1 << 20 else 3)), cells)
+    # Cells lie in the order of their tags, so the new pages fill as the old ones are given back.
+    for start in range(0, len(cells), _SLICE):
+        _refill(cells[start : start + _SLICE].copy(), larger)
+        release(cells, min(start + _SLICE, len(cells)))
     return larger
 
 
 @kernel
 def _refill(cells: np.ndarray, larger: np.ndarray) -> None:
-    for cell in cells:
-        if cell != 0:
-            put(larger, tag_of(cell), (cell & _LOW) - 1)
+    count = np.uint64(0)
+    for cell in cells:  # packed first, since which cells are empty can't be predicted
+        cells[count] = cell
+        count += np.uint64(cell != 0)
+    for cell in cells[:count]:
+        put(larger, tag_of(cell), (cell & _LOW) - 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..columns.arrays import grown, zeros
-from ..columns.cells import NONE, with_room
+from ..columns.cells import with_room
 from ..columns.compiled import inlined, prefetch
 from . import patching, renumbering
 
@@ -145,26 +145,10 @@ class Graph:
         self.tidy_size[:] = self.nodes, self.edges
         self.cited = int(np.count_nonzero(self.fans))
 
-    def row(self, user: int) -> tuple[np.ndarray, np.ndarray]:
-        """The users in this user's row, and the values."""
-        node = self.find(np.array([user], np.int32))[0]
-        start, length = (0, 0) if node == NONE else self.rows[node].tolist()
-        entries = self.entries[start : start + length]
-        return self.users[entries["node"]], entries["value"].copy()
-
-    def column(self, user: int) -> tuple[np.ndarray, np.ndarray]:
-        """The users in this user's column, and the values. It takes a pass over the matrix."""
-        node = self.find(np.array([user], np.int32))[0]
-        return self._listed(node, 0 if node == NONE else int(self.fans[node]))[::2]
-
     def triples(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Every entry's source user, target user and value."""
-        return self._listed(NONE, self.edges)
-
-    def _listed(self, column: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        out = np.empty((3, count), np.int32)
-        if count:
-            renumbering.list_entries(self.matrix, self.users, int(column), out)
+        out = np.empty((3, self.edges), np.int32)
+        renumbering.list_entries(self.matrix, self.users, out)
         return out[0], out[1], out[2]
 
 

@@ -73,12 +73,11 @@ def copy_rows(old: "Matrix", order: np.ndarray, new: "Matrix", room: np.ndarray,
 
 
 @kernel
-def list_entries(matrix: "Matrix", users: np.ndarray, column: int, out: np.ndarray) -> None:
+def list_entries(matrix: "Matrix", users: np.ndarray, out: np.ndarray) -> None:
     count = 0
     for node in range(len(matrix.rows)):
         row = matrix.rows[node]
         for at in range(row.start, row.start + row.length):
             entry = matrix.entries[at]
-            if column == NONE or entry.node == column:
-                out[0, count], out[1, count], out[2, count] = users[node], users[entry.node], entry.value
-                count += 1
+            out[0, count], out[1, count], out[2, count] = users[node], users[entry.node], entry.value
+            count += 1

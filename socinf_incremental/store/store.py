@@ -66,7 +66,7 @@ class Store:
 
     def __init__(self, folder: Path, engine: Engine) -> None:
         self.progress = Progress()
-        self.shelves: defaultdict[str, Shelf] = defaultdict(lambda: Shelf({}))
+        self.shelves: defaultdict[str, Shelf] = defaultdict(Shelf)
         self._engine, self._window = engine, engine.window
         self._next_block = self._journal = 0
         self._checkpoint = Checkpoint(erasures=-1)
@@ -198,15 +198,20 @@ class Store:
             self._checkpoint = Checkpoint(head.checkpoint.generation, erasures=-1)
         now = head.clock["now"]
         head.clock["horizon"] = window.clock.horizon = max(now - settings.window_ms, NO_TIME)
-        self._replay_blocks()
+        marked = self._replay_blocks()
         checkpoint.fill(window.clock, head.clock, lambda _, values: np.array(values, np.int64))
         self._engine.advance(now, now)
-        window.deleted = [
-            (ids[keep], times[keep]) for ids, times in window.deleted if (keep := self._is_new(ids)).any()
-        ]
+        # Loading has repeated some deletions. Only those with no stored mark are new.
+        if window.deleted:
+            ids, times = map(np.concatenate, zip(*window.deleted, strict=True))
+            is_new = ~np.isin(ids, marked)
+            window.deleted = [(ids[is_new], times[is_new])]
 
-    def _replay_blocks(self) -> None:
-        """Add the blocks that the checkpoint lacks. The others are read too, so that damage shows now."""
+    def _replay_blocks(self) -> np.ndarray:
+        """Add the blocks that the checkpoint lacks. The others are read too, so that damage shows now.
+
+        Returns the ids that their deletion marks name.
+        """
         pending: list[Batch] = []
         marked = [np.zeros(0, np.int64)]
 
@@ -226,11 +231,7 @@ class Store:
                     added = self._journal
                     add_pending()
         add_pending()
-        self._marked = np.concatenate(marked)
-
-    def _is_new(self, deleted: np.ndarray) -> np.ndarray:
-        """Which of the deletions that loading has just repeated have no stored mark yet."""
-        return ~np.isin(deleted, self._marked)
+        return np.concatenate(marked)
 
 
 def _sortable(time: int) -> bytes:

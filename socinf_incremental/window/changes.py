@@ -29,6 +29,11 @@ CHANGE = np.dtype(
 )
 
 
+# Of a parent's topics and URLs. Without a limit one post could multiply the cost of all its answers.
+MAX_INHERITED = 256
+_ALL = 2**62
+
+
 class Changes(NamedTuple):
     rows: np.ndarray
     topics: np.ndarray  # (row, topic slot), for rows that make an edge
@@ -72,8 +77,9 @@ def _append(pairs: np.ndarray, count: int, row: int, value: int) -> int:
 def _list_topics(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarray, count: int) -> int:
     topics = tables.topics.table.records
     for marking in (True, False):  # list each topic once, then clear the marks
-        for node in lists:
-            while node != NONE:
+        for node, left in ((lists[0], _ALL), (lists[1], MAX_INHERITED)):
+            while node != NONE and left:
+                left -= 1
                 which, value, node = extras.read(tables, node)
                 if which == extras.TOPIC:
                     if marking and not topics[value].marked:
@@ -84,8 +90,9 @@ def _list_topics(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarr
 
 @inlined
 def _list_urls(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarray, count: int) -> int:
-    for node in lists:
-        while node != NONE:
+    for node, left in ((lists[0], _ALL), (lists[1], MAX_INHERITED)):
+        while node != NONE and left:
+            left -= 1
             which, value, node = extras.read(tables, node)
             if which == extras.URL:
                 count = _append(out, count, row, value << 2 | URL_EXTRA)

@@ -26,8 +26,8 @@ class Directory:
     So each tick's directory notes who left after it, and links to the next. Unkept ones are freed.
     """
 
-    def __init__(self, window: "Window") -> None:
-        self._window = window
+    def __init__(self, window: "Window", number: int) -> None:
+        self._window, self.number = window, number
         self._departures: list[_Departure] = []
         self.next: Directory | None = None
 
@@ -41,16 +41,16 @@ class Directory:
     def _then(self, slots: np.ndarray) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray, _Departure]]]:
         """The keys of these slots at this tick, and where to spell those that have left since."""
         keys, gone = self._window.tables.users.table.records["key"][slots], []
+        pending = np.flatnonzero(self._window.departed_after[slots] >= self.number)
         directory: Directory | None = self
-        while directory is not None:
-            for departure in directory._departures:
-                places = np.searchsorted(departure.slots, slots).clip(max=len(departure.slots) - 1)
-                mask = departure.slots[places] == slots
-                gone.append((mask, places[mask], departure))
+        while directory is not None and len(pending):
+            for departure in directory._departures:  # the first to leave a slot is the one who held it then
+                places = departure.slots.searchsorted(slots[pending]) % len(departure.slots)
+                if (left := departure.slots[places] == slots[pending]).any():
+                    keys[pending[left]] = departure.keys[places[left]]
+                    gone.append((pending[left], places[left], departure))
+                    pending = pending[~left]
             directory = directory.next
-        gone.reverse()  # the first to leave a slot is the one who held it then
-        for mask, places, departure in gone:
-            keys[mask] = departure.keys[places]
         return keys, gone
 
     def keys(self, slots: np.ndarray) -> np.ndarray:
@@ -64,11 +64,11 @@ class Directory:
             return Spellings(handles, users.texts)
         texts = new_texts().with_room(total_length(handles))
         copy_texts(users.texts, handles, texts)
-        for mask, places, departure in gone:
+        for positions, places, departure in gone:
             theirs = departure.handles[places]
             texts = texts.with_room(total_length(theirs))
             copy_texts(departure.texts, theirs, texts)
-            handles[mask] = theirs
+            handles[positions] = theirs
         return Spellings(handles, texts)
 
     def ids(self, slots: np.ndarray) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..columns.arrays import distinct
+from ..columns.arrays import distinct, grown
 from ..columns.cells import NONE
 from ..columns.hashing import hash_text
 from ..events import batch as tags
@@ -39,7 +39,10 @@ class Window:
         )
         self.tables = new_tables()
         self.clock = Clock()
-        self.directory = Directory(self)
+        self.directory = Directory(self, 1)
+        self.departed_after = np.zeros(
+            0, np.int32
+        )  # by user slot: the last directory that someone left it after
         self.live_posts = 0
         self.erasures = 0  # forgets applied so far
         self.deleted: list[tuple[np.ndarray, np.ndarray]] = []  # (ids, times), until the store takes them
@@ -83,15 +86,27 @@ class Window:
     def advance(self, now: int, others_now: int) -> Iterator[Changes]:
         """Move T to `now`. Follows, deletes and forgets apply up to `others_now`."""
         self.clock.now = now
+        self.departed_after = grown(self.departed_after, self.tables.users.table.end)
         if now != NO_TIME:
             self.clock.horizon = max(self.clock.horizon, now - self.rules.span)
-        block, buffer = 0, np.empty(min(STEP, self.tables.events.end + (1 << BLOCK_BITS)), np.int32)
-        while block << BLOCK_BITS < self.tables.events.end:
-            count, block = affected.find_due(self.tables, self.rules.span, now, others_now, block, buffer)
-            if count and len((changes := self._transition(buffer[:count])).rows):
+        for due in self._due(others_now):
+            if len(due) and len((changes := self._transition(due)).rows):
                 self.live_posts += int(changes.rows["weight"][changes.rows["kind"] <= COMMENT].sum())
                 yield changes
         self.tables = self.tables.tidied()
+
+    def _due(self, others_now: int) -> Iterator[np.ndarray]:
+        """Forgets come last and together, since finding what they erase takes a pass over all events."""
+        end, forgets = self.tables.events.end, [np.zeros(0, np.int32)]
+        block, buffer = 0, np.empty(min(STEP, end + (1 << BLOCK_BITS)), np.int32)
+        while block << BLOCK_BITS < end:
+            count, block = affected.find_due(
+                self.tables, self.rules.span, self.clock.now, others_now, block, buffer
+            )
+            is_forget = self.tables.events.records["kind"][buffer[:count]] == FORGET
+            forgets.append(buffer[:count][is_forget])
+            yield buffer[:count][~is_forget]
+        yield np.concatenate(forgets)
 
     def _transition(self, due: np.ndarray) -> Changes:
         """Every change takes this road: retract all that may be affected, apply, and assert what is left."""
@@ -117,6 +132,7 @@ class Window:
         if departed[0]:
             users = np.sort(departed[1 : departed[0] + 1])
             self.directory.note_departure(users)
+            self.departed_after[users] = self.directory.number
             transitions.release_users(self.tables, users)
         return describe(self.tables, self.rules, touched, +1, retracted)
 
@@ -154,7 +170,7 @@ class Window:
         return describe(self.tables, self.rules, np.arange(self.tables.events.end, dtype=np.int32), +1)
 
     def new_directory(self) -> Directory:
-        self.directory.next = Directory(self)
+        self.directory.next = Directory(self, self.directory.number + 1)
         self.directory = self.directory.next
         return self.directory
 

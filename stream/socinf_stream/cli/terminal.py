@@ -88,7 +88,7 @@ def _bar() -> "Progress":
 
 def announce_compile() -> None:
     """Call before the first Scorer is made: on a first run, says why there is a wait, and compiles."""
-    from socinf_incremental.algorithms.warmup import kernels_are_cached, precompile
+    from socinf_incremental.warmup import kernels_are_cached, precompile
 
     if not kernels_are_cached():
         note("First run: compiling the solvers for this machine. This is done once.")

@@ -1,0 +1,46 @@
+"""Compiling the kernels, which happens once for each release and machine."""
+
+import os
+import zlib
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from .columns.compiled import CACHE_FOLDER
+from .scorer import Scorer
+from .settings import Settings
+
+# Numba's cache goes by each source file's path and date too, so a new installation has its own mark.
+_MARK = CACHE_FOLDER / f"compiled-{zlib.crc32(os.fsencode(f'{__file__}{os.stat(__file__).st_mtime}')):x}"
+
+
+def kernels_are_cached() -> bool:
+    return _MARK.exists()
+
+
+def precompile() -> None:
+    """Run the kernels of a tick, the store and an explanation once, on a few made-up events."""
+    from .monitor import Monitor
+
+    post = {"type": "retweet", "topics": ["t"], "name": "N" * 200}
+    events = [
+        post | {"id": n, "user": n % 7, "target_user": n % 5, "time": n, "urls": [f"{n}"]} for n in range(400)
+    ]
+    events += [
+        {"type": "forget", "user": 1, "time": 50},
+        {"type": "delete", "target_id": 3, "time": 50},
+        {"type": "comment", "user": 2, "target_user": 3, "time": 60, "text": "no"},
+    ]
+    for preset in ("default", "paper"):
+        with TemporaryDirectory() as folder, Scorer(Settings(preset=preset), folder) as scorer:
+            monitor = Monitor(scorer)
+            scorer.add(msgspec.json.encode(events))
+            for at in (300, None):
+                rankings = scorer.refresh(at)
+                monitor.observe(rankings)
+                for ranking in rankings.values():
+                    ranking.message()
+            scorer.explain(2)
+            scorer.explain("@" + "N" * 200)
+    if os.access(CACHE_FOLDER, os.W_OK):
+        _MARK.touch()
