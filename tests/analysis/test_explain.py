@@ -5,7 +5,7 @@ import pytest
 
 from socinf_incremental import Scorer, Settings
 from socinf_incremental.analysis.explain import explain
-from socinf_incremental.analysis.lookup import people, places
+from socinf_incremental.analysis.lookup import people
 from tests.support import reference
 from tests.support.command import CONVERSATION, run, run_json
 from tests.support.feeds import START, random_feed
@@ -195,13 +195,18 @@ def test_what_came_after_the_tick_does_not_count(town):
     assert town.explain("new4999").standing("ur.influence").rank is None
 
 
-def test_ties_go_by_id_unless_they_are_huge(town, monkeypatch):
-    def ranks():
-        return [town.explain(user).standing("casino.influence").rank for user in (3, 4, 5)]
+def test_ties_go_by_id(town):
+    assert [town.explain(user).standing("casino.influence").rank for user in (3, 4, 5)] == [3, 4, 5]
 
-    assert ranks() == [3, 4, 5]
-    monkeypatch.setattr(places, "_MOST_TIES_ORDERED", 1)
-    assert ranks() == [3, 3, 3]
+
+def test_a_huge_tie_goes_by_id_too():
+    users = [str(number) for number in range(25_000)]
+    scorer = Scorer()
+    scorer.add([{"type": "tweet", "user": user, "time": 1} for user in users])
+    for user in ("0", "777", "24999", "9999"):
+        standing = scorer.explain(user).standing("ur.influence")
+        assert (standing.rank, standing.tied) == (sorted(users).index(user) + 1, len(users) - 1)
+        assert standing.rank == scorer.ranking("ur.influence").entry(user).rank
 
 
 def test_an_empty_scorer_explains_nobody():

@@ -90,7 +90,7 @@ def _absence(scorer: Scorer, person: Person) -> str | None:
 def _standing(
     ranking: Ranking, view: _View, person: Person, absence: str | None, listed: int, window: Window
 ) -> Standing:
-    if (place := place_of(ranking, person.slot, person.user)) is None:
+    if (place := place_of(ranking, person.slot, window.tables.users.spellings)) is None:
         return Standing(key=ranking.key, users=ranking.users, why_unranked=absence or view.why_unranked())
     terms = view.terms(ranking, place.score)
     contributors = _largest(terms, np.flatnonzero(terms.links > 0), listed, window)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...columns.cells import NONE
-from ...columns.compiled import kernel
+from ...columns.compiled import kernel, prefetch
+from ...columns.selection import Spellings
+from ...columns.texts import compare, span
 from ...rankings import Ranking
-
-_MOST_TIES_ORDERED = 20_000  # a larger tie shares its first rank: ordering it by id would cost a whole tick
 
 
 class Place(NamedTuple):
@@ -18,7 +18,8 @@ class Place(NamedTuple):
     tied: int
 
 
-def place_of(ranking: Ranking, slot: int, user: str) -> Place | None:
+def place_of(ranking: Ranking, slot: int, ids: Spellings) -> Place | None:
+    """As `Ranking.entry` gives it. `ids` are the window's, so the ranking must be the last tick's."""
     if slot == NONE or (at := _position(ranking.slots, np.int32(slot))) == NONE:
         return None
     score = float(ranking.values[at]) + 0.0
@@ -26,10 +27,8 @@ def place_of(ranking: Ranking, slot: int, user: str) -> Place | None:
     rank, tied = higher + 1, no_lower - higher - 1
     if tied and len(listed := np.flatnonzero(ranking.listed() == slot)):
         rank = int(listed[0]) + 1
-    elif 0 < tied <= _MOST_TIES_ORDERED:
-        rank += ranking.moment.directory.spellings(ranking.slots[ranking.values == score]).count_before(user)
     elif tied:
-        rank = max(rank, len(ranking.listed()) + 1)
+        rank += _ahead_in_tie(ranking.values, ranking.slots, at, ids)
     return Place(rank, score, higher, tied)
 
 
@@ -55,6 +54,17 @@ def count_above(values: np.ndarray, high: float, low: float) -> tuple[int, int]:
         above += values[at] > high
         reaching += values[at] >= low
     return above, reaching
+
+
+@kernel
+def _ahead_in_tie(values: np.ndarray, slots: np.ndarray, own: int, ids: Spellings) -> int:
+    handles, data = ids.handles, ids.texts.data
+    score, text, ahead = values[own], span(handles[slots[own]]), 0
+    for at in range(len(values)):
+        if values[at] == score:
+            prefetch(data, span(handles[slots[min(at + 16, len(slots) - 1)]])[0])
+            ahead += compare(data, span(handles[slots[at]]), data, text) < 0
+    return ahead
 
 
 @kernel
