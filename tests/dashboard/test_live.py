@@ -160,6 +160,14 @@ def test_names_and_topics_stay_text_in_tables_charts_and_spreadsheets(serve, vis
     assert page.evaluate("window.ran") is None
 
 
+def test_an_account_whose_id_is_two_dots_opens(serve, visit):
+    running = serve()
+    running.tick(answered("..", fans(5), 0, name="Dots"))
+    page = visit(running.url)
+    first_name(page, "CASINO influence").get_by_role("link").click()
+    expect(page.locator(".heading")).to_contain_text("@DotsId ..")
+
+
 def test_a_rings_exclude_list_can_be_copied_into_the_settings(town, visit):
     crowd = [
         event for number in range(40) for event in answered(f"author{number}", fans(4, f"reader{number}-"), 1)

@@ -30,6 +30,7 @@ EXAMPLES = {
     "/api/history/{key}": ["ur.influence?top=2&user=@orla_lowen&former=2", "casino.influence%2Foutage"],
     "/api/users": ["?q=orla"],
     "/api/users/{id}": ["@orla_lowen", "4004?topic=outage", "nobody", quote(ODD, safe="")],
+    "/api/user": ["?id=..", "?id=4004&topic=outage"],
     "/api/topics": ["", "?q=%23Tram"],
     "/api/alerts": [""],
     "/api/heat-map": ["", "?topic=tramline"],

@@ -26,6 +26,7 @@ At = Annotated[
     Text | None, Meta(description="A past time, spelled as an event's. The last kept tick up to it.")
 ]
 TopicName = Annotated[Text | None, Meta(description="Take the CASINO scores within this topic.")]
+Who = Annotated[Text, Meta(description="An id or a handle.")]
 Prefix = Annotated[Text, Meta(description="How it begins, in any case.")]
 Limit = Annotated[int, Meta(ge=1, le=1000)]
 Few = Annotated[int, Meta(ge=0, le=100)]
@@ -96,9 +97,7 @@ class Endpoints:
         return Matches(list(dict.fromkeys(found.users + self._shards.names.search(q)))[:limit])
 
     @_get("/api/users/{id:.+}")
-    async def user(
-        self, id: Annotated[Text, Meta(description="An id or a handle.")], topic: TopicName = None
-    ) -> UserReport:
+    async def user(self, id: Who, topic: TopicName = None) -> UserReport:
         """Why a user ranks where they do, or why not at all, and their history."""
         id = self._shards.names.resolve(id)
         reports = await self._shards.ask_all(
@@ -116,6 +115,11 @@ class Endpoints:
         )
         history = (each for report in reports for each in report.history)
         return UserReport(explanation, sorted(history, key=lambda each: _order(each.key)))
+
+    @_get("/api/user")
+    async def user_by_query(self, id: Who, topic: TopicName = None) -> UserReport:
+        """The same as /api/users/{id}, and also for the ids `.` and `..`, which clients drop from a path."""
+        return await self.user(id, topic)
 
     @_get("/api/topics")
     async def topics(self, q: Prefix = "", limit: Limit = 100) -> Topics:
