@@ -120,8 +120,7 @@ class History:
         everyone = distinct(
             np.append(listed, np.array([*(u for each in watched.values() for u in each)], "<i8"))
         )
-        until = self._erased_until(everyone)
-        erased = dict(zip(everyone[until >= ALWAYS].tolist(), until[until >= ALWAYS].tolist(), strict=True))
+        erased = self._erased_among(everyone)
         state = rankings.sequence, now, self._settings.window_hours, rankings.window_full, rankings.caught_up
         if last and last.as_of == now:
             self.frames.pop()
@@ -133,12 +132,15 @@ class History:
         """Take out of each frame those who were erased after it was made. Returns whether there were any."""
         purged, self._listed = self._careers.purge(), {}
         for place, frame in enumerate(self.frames):
-            everyone = np.frombuffer(frame.everyone, "<i8")
-            until = self._erased_until(everyone)
-            erased = zip(everyone[until >= ALWAYS].tolist(), until[until >= ALWAYS].tolist(), strict=True)
-            if gone := [user for user, time in erased if frame.erased.get(user) != time]:
+            erased = self._erased_among(np.frombuffer(frame.everyone, "<i8"))
+            if gone := [user for user, time in erased.items() if frame.erased.get(user) != time]:
                 self.frames[place], purged = self._stored(frame.without(np.array(gone))), True
         return purged
+
+    def _erased_among(self, users: np.ndarray) -> dict[int, int]:
+        """Until when, by hash."""
+        until = self._erased_until(users)
+        return dict(zip(users[until >= ALWAYS].tolist(), until[until >= ALWAYS].tolist(), strict=True))
 
     def _stored(self, frame: Frame) -> Frame:
         """Decoded again, so that its lists are views of the shelf's bytes and not a second copy."""

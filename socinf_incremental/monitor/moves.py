@@ -50,9 +50,8 @@ def sharp_rises(ledger: Ledger, ladder: Ladder, factor: float, then: Frame) -> N
 
     if rose(np.arange(1, len(was) + 1)).any():
         risen = np.flatnonzero(rose(ladder.worst_ranks)).tolist()
-        for at in [at for at in risen if ledger.claim("sharp_rise", ladder.key, listing.keys[at])][
-            :MOST_PER_TICK
-        ]:
+        untold = [at for at in risen if ledger.claim("sharp_rise", ladder.key, listing.keys[at])]
+        for at in untold[:MOST_PER_TICK]:
             start = was[at] + 1 if was[at] < len(scores) else f"outside the top {len(scores)}"
             _tell(ledger, ladder, "sharp_rise", at, then, f"rose from {start} to {at + 1} in {ladder.key}")
 

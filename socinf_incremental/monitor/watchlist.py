@@ -22,12 +22,10 @@ class Watchlist:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._unknown = list(dict.fromkeys(scorer.settings.alerts.watch))
-        self.people: dict[
-            int, Person
-        ] = {}  # by hash. Once found, an account is followed through any renaming
-        self._found_late: set[int] = (
-            set()
-        )  # handles that waited their turn, and may have been there all along
+        # By hash. Once found, an account is followed through any renaming.
+        self.people: dict[int, Person] = {}
+        # Handles that waited their turn, and may have been there all along.
+        self._found_late: set[int] = set()
 
     def update(self) -> None:
         """Look for the accounts that have not been seen yet."""
@@ -82,6 +80,8 @@ class Watchlist:
             return
         if not ledger.claim("watched_move", key, subject):
             return
+        if rank is not None:  # the handle may have changed, or been erased
+            person = self.people[hash_text(person.user)] = identify(self._scorer, person.user)
         if rank is None:
             what = "is no longer ranked in"
         elif previous is None:

@@ -106,6 +106,14 @@ def test_the_watch_list_follows_any_rank():
     assert [point.rank for point in series.points[:3]] == [38, 37, 16]
 
 
+def test_a_watched_account_is_told_of_by_its_newest_handle():
+    stage = Stage(top=5, alerts={"watch": ["@ada"]})
+    stage.set("a38", 23, target_name="ada")
+    stage.tick()
+    stage.set("a38", 45, target_name="countess")
+    assert [alert.text for alert in stage.tick()] == ["@countess rose from 38 to 16 in casino.influence."]
+
+
 def test_nothing_is_told_while_catching_up_or_on_arriving():
     stage = started()
     for number, caught_up in ((30, False), (31, False), (32, True)):
