@@ -37,16 +37,18 @@ def solved_graph(window: Window, settings: Settings, workspace: Workspace) -> tu
 def comention_graph(contents: Contents, min_items: int) -> Graph:
     """Laid out as the retweet graph is, with only the arcs between users who posted `min_items` URLs."""
     uses = contents.uses("urls")
+    # Most URLs are posted once. They make no arc, so they are only counted.
+    repeats = _may_repeat(uses["item"].to_numpy())
+    sizes = np.bincount(uses["user"].to_numpy()[~repeats], minlength=contents.user_count)
+    uses = uses.filter(repeats)
     posted = (
         uses.with_columns(time=contents.times[uses["row"].to_numpy()])
         .group_by("user", "item")
         .agg(first=pl.col("time").min(), last=pl.col("time").max())
+        .sort("user", "item")
     )
-    sizes = np.bincount(posted["user"].to_numpy(), minlength=contents.user_count)
-    passed_on = posted.filter(pl.col("item").is_duplicated()).sort(
-        "user", "item"
-    )  # most URLs have one poster
-    users, urls, first, last = (column.to_numpy() for column in passed_on)
+    users, urls, first, last = (column.to_numpy() for column in posted)
+    sizes += np.bincount(users, minlength=contents.user_count)
     lists = Lists(users, urls, contents.user_count)
     followers, sources = contents.follows()
     wanted = np.minimum(sizes[followers], sizes[sources]) >= max(min_items, 1)
@@ -61,3 +63,11 @@ def comention_graph(contents: Contents, min_items: int) -> Graph:
     graph.add(followers, sources, np.rint(weights * whole[sources]))
     graph.vector("items")[:] = whole[graph.users[: graph.nodes]]
     return graph
+
+
+def _may_repeat(hashes: np.ndarray) -> np.ndarray:
+    """Which share their upper half with another. One sort finds them, with no table to miss the cache in."""
+    order = np.sort(hashes >> 32 << 32 | np.arange(len(hashes)))
+    pairs, repeats = np.flatnonzero(np.diff(order >> 32) == 0), np.zeros(len(hashes), bool)
+    repeats[order[pairs] & 0xFFFFFFFF] = repeats[order[pairs + 1] & 0xFFFFFFFF] = True
+    return repeats

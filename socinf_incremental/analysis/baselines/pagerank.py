@@ -9,6 +9,7 @@ from ...algorithms.solution import MAX_PRODUCTS, Solution, Workspace
 from ...columns.compiled import kernel
 from ...graphs.graph import Graph, Matrix
 from ...messages import SolverReport
+from ..quotas import fill_quotas
 
 DAMPING = 0.85
 
@@ -24,7 +25,8 @@ def pagerank(graph: Graph, min_items: int, tolerance: float, workspace: Workspac
     matrix, nodes = graph.matrix, graph.nodes
     state, arcs = workspace.vectors(nodes, 2, np.float64), workspace.take(graph.edges + 1, _ARC)
     gives = workspace.take(nodes, bool)
-    _start(matrix, graph.vector("items"), min_items, state)
+    fill_quotas(matrix, graph.vector("items"), state[:, _PER_ITEM])
+    _start(matrix, min_items, state)
     count, total, onward, final = _first_sweep(matrix, state, gives, arcs)
     sweeps = _sweep(arcs[:onward], state, total, tolerance)
     _sweep(arcs[final:], state, np.inf, tolerance)
@@ -35,13 +37,9 @@ def pagerank(graph: Graph, min_items: int, tolerance: float, workspace: Workspac
 
 
 @kernel
-def _start(matrix: Matrix, items: np.ndarray, min_items: int, state: np.ndarray) -> None:
-    for node in range(len(items)):
-        state[node, _X], state[node, _PER_ITEM] = 1.0, max(items[node], 1)
-    for entry in matrix.entries:
-        state[entry.node, _PER_ITEM] = max(state[entry.node, _PER_ITEM], entry.value)
-    for node in range(len(items)):
-        count = state[node, _PER_ITEM]
+def _start(matrix: Matrix, min_items: int, state: np.ndarray) -> None:
+    for node in range(len(state)):
+        state[node, _X], count = 1.0, state[node, _PER_ITEM]
         state[node, _PER_ITEM] = (count >= min_items) / (count if matrix.rows[node].length else -count)
 
 

@@ -9,6 +9,7 @@ from ...graphs.graph import Matrix
 from ...rankings import Ranking
 from ...scorer import Scorer
 from ..lookup.places import scores_of
+from ..quotas import fill_quotas
 from .links import BY_VALUE, Links, Terms, incoming, node_of, once_per_tick, outgoing, row_sums
 
 
@@ -78,7 +79,8 @@ class IPUser:
     def _share(self) -> _Shared:
         graph = self._graph
         per_item, rejected = np.empty(graph.nodes), np.zeros(graph.nodes)
-        _weigh(graph.matrix, graph.vector("items"), self._min_items, per_item, rejected)
+        fill_quotas(graph.matrix, graph.vector("items"), per_item)
+        _weigh(graph.matrix, self._min_items, per_item, rejected)
         return _Shared(per_item, rejected, graph.vector("x"))
 
 
@@ -90,15 +92,8 @@ def _rejections(links: Links, shared: _Shared, score: float) -> np.ndarray:
 
 
 @kernel
-def _weigh(
-    matrix: Matrix, items: np.ndarray, min_items: int, quotas: np.ndarray, rejected: np.ndarray
-) -> None:
-    """Leaves 1 / Q in `quotas`."""
-    for node in range(len(quotas)):
-        quotas[node] = max(items[node], 1)
-    for entry in matrix.entries:
-        if entry.value > 1:
-            quotas[entry.node] = max(quotas[entry.node], entry.value)
+def _weigh(matrix: Matrix, min_items: int, quotas: np.ndarray, rejected: np.ndarray) -> None:
+    """Turns each Q into 1 / Q."""
     for node in range(len(quotas)):
         row = matrix.rows[node]
         for at in range(
