@@ -2,22 +2,18 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from ..rankings import Rankings
 from ..scorer import Scorer
 from ..times import parse_duration
-from . import moves
+from .alerts import moves
+from .alerts.ladder import Ladder
+from .alerts.ledger import Ledger
+from .alerts.rings import RingWatch
+from .alerts.topics import breakouts
+from .alerts.watchlist import Watchlist
 from .frames import Frame, Listing
 from .history import History
-from .ladder import Ladder
-from .ledger import Ledger, hashes
 from .records import Alert, Ring
-from .rings import find_rings
-from .topics import breakouts
-from .watchlist import Watchlist
-
-MOST_RINGS_PER_TICK = 5
 
 
 class Monitor:
@@ -31,14 +27,14 @@ class Monitor:
         self._scorer, self._settings = scorer, scorer.settings.alerts
         self._period = parse_duration(self._settings.period)
         self._ledger, self._watchlist = Ledger(scorer), Watchlist(scorer)
-        self._rings: dict[str, tuple[np.ndarray, list[Ring]]] = {}
+        self._ring_watch = RingWatch(scorer.engine)
         self._is_behind = True  # whether the scores have changed since they were last recorded
         self._purge()  # `exclude` may have grown
 
     @property
     def rings(self) -> list[Ring]:
         """Those that the last tick holds, overall and in the published topics."""
-        return [ring for _, rings in self._rings.values() for ring in rings]
+        return self._ring_watch.rings
 
     def alerts(self) -> list[Alert]:
         """The recent ones, newest first."""
@@ -58,11 +54,11 @@ class Monitor:
             self._is_behind = False
             listings = self.history.listings(rankings)
             self.history.record(rankings, listings, self._compare(rankings, listings))
-            self._find_rings(rankings)
+            self._ring_watch.update(rankings)
             if is_settled and memory.armed_at is None:
                 memory.armed_at = ledger.now
         if published and rankings.caught_up:
-            self._tell_rings()
+            self._ring_watch.tell(ledger)
         ledger.save()
         return ledger.new
 
@@ -98,38 +94,6 @@ class Monitor:
         if then:
             breakouts(ledger, self._scorer, rankings, then)
         return watched
-
-    def _find_rings(self, rankings: Rankings) -> None:
-        engine, known, self._rings = self._scorer.engine, self._rings, {}
-        for key, ranking in rankings.items():
-            if ranking.ranking == "casino.influence" and engine.signed is not None:
-                if key in known and known[key][0] is ranking.values:
-                    self._rings[key] = known[key]
-                else:
-                    graph = (
-                        engine.signed.overall if ranking.topic is None else engine.topic_graph(ranking.topic)
-                    )
-                    self._rings[key] = ranking.values, find_rings(graph, ranking)
-
-    def _tell_rings(self) -> None:
-        """A ring is told when most of it is new, and so once, in however many rankings it shows."""
-        ledger, told = self._ledger, 0
-        known, ringed = (
-            ledger.recent(ledger.memory.ringed, or_latest=True),
-            ledger.recent(ledger.memory.ringed),
-        )
-        for ring in self.rings:
-            members = hashes(ring.accounts)
-            if 2 * sum(user in ringed or user in known for user in members) < len(members):
-                if (told := told + 1) > MOST_RINGS_PER_TICK:
-                    continue  # told at a later tick
-                text = (
-                    f"A closed group of {len(members):,} accounts that answer each other holds "
-                    f"{ring.listed} places and {ring.score_share:.0%} of the score at the top of {ring.key}."
-                )
-                ledger.tell("ring", ring.key, ring.accounts[0], text, accounts=ring.accounts)
-            ringed |= dict.fromkeys(members, ledger.now)
-        ledger.memory.ringed = ringed
 
     def _purge(self) -> None:
         if any([self.history.purge(), self._ledger.purge()]):

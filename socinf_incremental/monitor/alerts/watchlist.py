@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ..analysis.lookup.people import Person, identify
-from ..analysis.lookup.places import scores_of
-from ..columns.cells import NONE
-from ..columns.hashing import hash_text
-from ..scorer import Scorer
+from ...analysis.lookup.people import Person, identify
+from ...analysis.lookup.places import scores_of
+from ...columns.cells import NONE
+from ...columns.hashing import hash_text
+from ...scorer import Scorer
 from .ladder import Ladder
 from .ledger import Ledger, hashes
 from .moves import label

@@ -1,9 +1,9 @@
 """Alerts about topics that break out."""
 
-from ..engine import MIN_TOPIC_EDGES
-from ..rankings import Rankings
-from ..scorer import Scorer
-from .frames import Frame
+from ...engine import MIN_TOPIC_EDGES
+from ...rankings import Rankings
+from ...scorer import Scorer
+from ..frames import Frame
 from .ledger import Ledger
 
 MOST_PER_TICK = 5

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..analysis.lookup.places import count_above
-from ..rankings import Ranking
-from .frames import Listing
+from ...analysis.lookup.places import count_above
+from ...rankings import Ranking
+from ..frames import Listing
 
 
 class Ladder:

@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from ..columns.hashing import hash_text
-from ..rankings import Rankings
-from ..scorer import Scorer
-from ..times import ALWAYS, format_time, parse_duration
-from .records import Alert, AlertKind
+from ...columns.hashing import hash_text
+from ...rankings import Rankings
+from ...scorer import Scorer
+from ...times import ALWAYS, format_time, parse_duration
+from ..records import Alert, AlertKind
 
 MOST_ALERTS = 500
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..analysis.lookup.places import scores_of
-from ..scorer import Scorer
-from .frames import Frame
+from ...analysis.lookup.places import scores_of
+from ...scorer import Scorer
+from ..frames import Frame
+from ..records import AlertKind
 from .ladder import Ladder
 from .ledger import Ledger
-from .records import AlertKind
 
 MIN_PLACES = 10  # that a sharp rise gains
 MOST_PER_TICK = 3  # rises, and falls below zero, in one ranking

@@ -1,0 +1,50 @@
+"""Alerts about rings."""
+
+import numpy as np
+
+from ...engine import Engine
+from ...rankings import Rankings
+from ..records import Ring
+from ..rings import find_rings
+from .ledger import Ledger, hashes
+
+MOST_PER_TICK = 5
+
+
+class RingWatch:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._found: dict[str, tuple[np.ndarray, list[Ring]]] = {}  # by key, with the scores searched
+
+    @property
+    def rings(self) -> list[Ring]:
+        return [ring for _, rings in self._found.values() for ring in rings]
+
+    def update(self, rankings: Rankings) -> None:
+        """Search each influence ranking of CASINO that was solved again."""
+        if (signed := self._engine.signed) is None:
+            return
+        known, self._found = self._found, {}
+        for key, ranking in rankings.items():
+            if key in known and known[key][0] is ranking.values:
+                self._found[key] = known[key]
+            elif ranking.ranking == "casino.influence":
+                graph = signed.overall if ranking.topic is None else self._engine.topic_graph(ranking.topic)
+                self._found[key] = ranking.values, find_rings(graph, ranking)
+
+    def tell(self, ledger: Ledger) -> None:
+        """A ring is told when most of it is new, and so once, in however many rankings it shows."""
+        known = ledger.recent(ledger.memory.ringed, or_latest=True)
+        ringed, told = ledger.recent(ledger.memory.ringed), 0
+        for ring in self.rings:
+            members = hashes(ring.accounts)
+            if 2 * sum(user in ringed or user in known for user in members) < len(members):
+                if (told := told + 1) > MOST_PER_TICK:
+                    continue  # told at a later tick
+                text = (
+                    f"A closed group of {len(members):,} accounts that answer each other holds "
+                    f"{ring.listed} places and {ring.score_share:.0%} of the score at the top of {ring.key}."
+                )
+                ledger.tell("ring", ring.key, ring.accounts[0], text, accounts=ring.accounts)
+            ringed |= dict.fromkeys(members, ledger.now)
+        ledger.memory.ringed = ringed
