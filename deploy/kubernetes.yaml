@@ -39,7 +39,6 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: socinf}
     spec:
-      # Otherwise the Service above would set SOCINF_PORT to tcp://..., which socinf reads as --port.
       enableServiceLinks: false
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 120

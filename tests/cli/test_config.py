@@ -1,8 +1,11 @@
 """Flags win over variables, which win over the file."""
 
+import os
+import subprocess
+
 import pytest
 
-from tests.support.command import CONVERSATION, run, run_json
+from tests.support.command import AS_PROCESS, CONVERSATION, run, run_json
 
 
 @pytest.fixture
@@ -75,3 +78,12 @@ def test_one_file_serves_every_command(config):
 )
 def test_a_wrong_file_is_refused(config, text, says):
     assert says in run("rank", CONVERSATION, "--config", config(text), status=2).stderr
+
+
+def test_the_address_that_kubernetes_puts_in_the_port_variable_is_no_port():
+    def serve(port):
+        words = [*AS_PROCESS, "serve"]
+        return subprocess.run(words, env=os.environ | {"SOCINF_PORT": port}, capture_output=True).stderr
+
+    assert b"give either" in serve("tcp://10.0.0.1:8080")
+    assert b"--port" in serve("eighty")

@@ -13,9 +13,18 @@ from ..cli.options import bundle
 from .logs import configure_logging
 from .options import DEFAULT_PORT
 
+
+class _Port(click.Option):
+    def resolve_envvar_value(self, ctx: click.Context) -> str | None:
+        """Kubernetes puts the address of a Service named socinf in SOCINF_PORT."""
+        value = super().resolve_envvar_value(ctx)
+        return None if value and value.startswith("tcp://") else value
+
+
 _WEB = (
     click.option(
         "--port",
+        cls=_Port,
         type=click.IntRange(0, 65535),
         help=f"The port of the dashboard and API.  [default: {DEFAULT_PORT}, or any free one]",
     ),
