@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.bluesky import V1, V2, account_deleted, post, repost, wait_until
+from tests.support.command import AS_PROCESS, ROOT
 
 
 @contextmanager
@@ -70,3 +71,9 @@ def test_a_tracked_account_is_ranked_and_named_until_it_is_deleted(server, tmp_p
         server.publish(account_deleted("ada"))
         wait_until(lambda: newest()["edges"] == 0)
     assert "did:plc:bo" not in (tmp_path / "rankings.jsonl").read_text()
+
+
+def test_a_tracked_handle_that_is_not_looked_up_is_warned_of():
+    words = ["serve", ROOT / "examples" / "bluesky.jsonl", "--no-web", "--track", "@ada.example.org"]
+    result = subprocess.run([*AS_PROCESS, *words], capture_output=True, text=True, check=True)
+    assert "@ada.example.org will match none" in result.stderr

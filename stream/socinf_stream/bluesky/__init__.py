@@ -6,9 +6,18 @@ from collections.abc import Generator
 from .address import cursor_name, is_jetstream
 from .cursors import Frames
 from .handles import Handles
-from .profiles import PUBLIC_API, with_tracked_ids
+from .profiles import PUBLIC_API, tracked_handles, with_tracked_ids
 
-__all__ = ["PUBLIC_API", "Frames", "Handles", "cursor_name", "follow", "is_jetstream", "with_tracked_ids"]
+__all__ = [
+    "PUBLIC_API",
+    "Frames",
+    "Handles",
+    "cursor_name",
+    "follow",
+    "is_jetstream",
+    "tracked_handles",
+    "with_tracked_ids",
+]
 
 
 def follow(

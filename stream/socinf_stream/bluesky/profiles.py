@@ -52,9 +52,13 @@ def fetch_handles(api: str, accounts: Sequence[str]) -> dict[str, str]:
     }
 
 
+def tracked_handles(settings: Settings) -> list[str]:
+    return [term[1:].lower() for term in settings.track if term[0] == "@" and _HANDLE.fullmatch(term[1:])]
+
+
 def with_tracked_ids(settings: Settings, api: str | None = PUBLIC_API) -> Settings:
     """Adds the DID of each @handle in `track`, since a Jetstream names authors by DID alone."""
-    handles = [term[1:].lower() for term in settings.track if term[0] == "@" and _HANDLE.fullmatch(term[1:])]
+    handles = tracked_handles(settings)
     if not handles:
         return settings
     fix = "Track the account by its id instead, as @did:plc:..."

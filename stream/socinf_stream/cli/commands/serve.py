@@ -102,6 +102,12 @@ def command(
     )
     if live or handles:
         settings = bluesky.with_tracked_ids(settings, options.handles_api)
+    elif unresolved := bluesky.tracked_handles(settings):
+        log.warning(
+            "Bluesky's events name their author by id, so @%s will match none of them. "
+            "Give --handles to look the id up, or track @did:plc:...",
+            unresolved[0],
+        )
     from ...service.runner import Service
 
     with Service(options) as service:
