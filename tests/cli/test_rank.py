@@ -26,6 +26,13 @@ def test_a_flood_of_bad_records_is_counted_but_not_listed():
     assert "500 rejected" in result.stderr
 
 
+def test_strict_lists_every_bad_record():
+    result = run(
+        "rank", "-", "--strict", input=json_lines(TWEET, *[{"type": "tweet", "time": 5}] * 500), status=1
+    )
+    assert result.stderr.count("`user` is missing") == 500
+
+
 def test_nothing_readable_fails_and_prints_no_ranking():
     for text in ("", json_lines({"type": "tweet", "time": 5})):
         result = run("rank", "-", input=text, status=1)

@@ -20,22 +20,24 @@ if TYPE_CHECKING:
     from socinf_incremental.events.batch import Batch
     from socinf_incremental.events.options import ReadOptions
 
-REPORTED_PER_FILE = 20
+REPORTED_PER_FILE = 50
 
 
 class RejectionLog:
-    """Reports bad records as they are met: the first few of each file, since a wrong file has millions."""
+    """Reports bad records as they are met: without --strict a few of each file, which may have millions."""
 
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
+        context = click.get_current_context(silent=True)
+        self._lists_all = bool(context and context.params.get("strict"))
 
     def report(self, rejections: Iterable[Rejection]) -> None:
         for rejection in rejections:
             self._seen[rejection.source] += 1
-            if self._seen[rejection.source] <= REPORTED_PER_FILE:
+            if self._lists_all or self._seen[rejection.source] <= REPORTED_PER_FILE:
                 note(str(rejection))
             elif self._seen[rejection.source] == REPORTED_PER_FILE + 1:
-                note(f"{rejection.source}: more bad records follow. They are counted, but not listed.")
+                note(f"{rejection.source}: more bad records follow. They are counted; --strict lists them.")
 
 
 def file_sizes(files: Sequence[str]) -> list[int]:
