@@ -49,7 +49,7 @@ def batch_from_file(path: str) -> None:
         .select(
             "time",
             pl.col("sentiment").fill_null(0),
-            # Hashing 22M ids is far quicker than interning them. An item needs to be unique only for its user.
+            # Hashing ids is far quicker than interning them. An item need be unique only for its user.
             *(
                 pl.when(pl.col(name).is_null())
                 .then(-1)

@@ -36,6 +36,9 @@ class Engine:
         self.signed = SignedGraphs() if "casino" in uses else None
         self.timings: dict[str, float] = {}
         self.workspaces = (Workspace(), Workspace())
+        self._helper = ThreadPoolExecutor(
+            1, "socinf-solver"
+        )  # kept, as a new thread starts on this one's core
         self._ticked_topics: list[int] = []  # those whose graphs ticks keep
         self._topic_solutions: dict[int, Solution] = {}
 
@@ -62,7 +65,7 @@ class Engine:
             jobs["topics"] = lambda space: [
                 finish(*each) for each in self._solve_topics(signed, named_topics, space)
             ]
-        waiting = iter([name for name in ("ip", "casino", "topics", "ur") if name in jobs])  # longest first
+        waiting = iter([name for name in ("ip", "casino", "ur", "topics") if name in jobs])  # longest first
         results: dict[str, list[Any]] = {}
 
         def work(space: Workspace) -> None:
@@ -71,12 +74,12 @@ class Engine:
                 results[name] = jobs[name](space)
                 self.timings[name] = time.perf_counter() - start
 
-        if self.window.tables.events.held < _PARALLEL_FROM:
+        is_large = self.window.tables.events.held >= _PARALLEL_FROM
+        helping = self._helper.submit(work, self.workspaces[1]) if is_large else None
+        try:
             work(self.workspaces[0])
-        else:
-            with ThreadPoolExecutor(1) as helper:
-                helping = helper.submit(work, self.workspaces[1])
-                work(self.workspaces[0])
+        finally:
+            if helping is not None and not helping.cancel():
                 helping.result()
         return [result for name in jobs for result in results[name]]
 

@@ -1,6 +1,7 @@
 """What a tick gives: rankings by key."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -154,10 +155,11 @@ class Rankings(Mapping[str, Ranking]):
     timings: dict[str, float] = field(default_factory=dict)  # seconds, by stage
 
     def __getitem__(self, key: str) -> Ranking:
-        try:
+        with suppress(KeyError, SettingsError):
             return self.by_key[key if key in self.by_key else normal_key(key)]
-        except SettingsError:
-            raise KeyError(key) from None
+        raise KeyError(
+            f"{key} is not among this tick's rankings; scorer.ranking(key) computes any topic or baseline"
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.by_key)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from . import ticks
+from .columns.compiled import is_first_use
 from .columns.hashing import hash_text
 from .engine import Engine
 from .errors import StateError
@@ -43,6 +44,10 @@ class Scorer:
     """
 
     def __init__(self, settings: Settings | None = None, state: str | Path | None = None) -> None:
+        if is_first_use():
+            log.warning(
+                "First use: socinf compiles its kernels as it goes. This is done once, in under a minute."
+            )
         self.settings = settings or Settings()
         self.engine = Engine(self.settings)
         self.rankings: Rankings | None = None  # the last tick's

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from .columns.compiled import CACHE_FOLDER
+from .columns.compiled import CACHE_FOLDER, is_first_use
 from .scorer import Scorer
 from .settings import Settings
 
@@ -22,6 +22,7 @@ def precompile() -> None:
     """Run the kernels of a tick, the store and an explanation once, on a few made-up events."""
     from .monitor import Monitor
 
+    is_first_use()  # the caller announces it, so the scorers below need not
     post = {"type": "retweet", "topics": ["t"], "name": "N" * 200}
     events = [
         post | {"id": n, "user": n % 7, "target_user": n % 5, "time": n, "urls": [f"{n}"]} for n in range(400)

@@ -16,7 +16,7 @@ from ..settings import Settings
 from .krylov import conjugate_gradients
 from .lanczos import Lanczos, bound_second, cold_largest, warm_largest
 from .solution import MAX_PRODUCTS, Solution, Workspace
-from .two_step import TwoStep, copy_scaled, dot, multiply, normalise, scale
+from .two_step import TwoStep, copy_scaled, dot, multiply, new_two_step, normalise, scale
 
 _CLEAR_LEAD = 0.98  # the second eigenvalue must stay under this share of the first for a warm estimate
 
@@ -50,14 +50,7 @@ def solve(graph: SignedGraph, settings: Settings, workspace: Workspace) -> Solut
     size = graph.cited + int(np.count_nonzero(matrix.fans[graph.cited :]))
     columns = _Columns(*workspace.vectors(2, size, np.int32), *workspace.vectors(3, size, np.float64))
     signs = take(graph.edges, np.int8)
-    product = TwoStep(
-        take(count, np.uint32),
-        take(graph.edges, np.uint32),
-        signs,
-        signs,
-        take(count, np.int8),
-        take(size, np.int32),
-    )
+    product = new_two_step(workspace, size, graph.edges, signs, signs, np.int32)
     rows, moved = _fold(matrix, nodes, product, columns)
     product = product.first_rows(rows)
     if settings.casino.rounds:

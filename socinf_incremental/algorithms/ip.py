@@ -17,7 +17,7 @@ from ..messages import SolverReport
 from ..settings import Settings
 from .krylov import BICGSTAB_VECTORS, Scaled, bicgstab
 from .solution import MAX_PRODUCTS, Solution, Workspace
-from .two_step import TwoStep, multiply
+from .two_step import TwoStep, multiply, new_two_step
 
 _NODE = np.dtype([("items", "i4"), ("place", "i4")])  # Q, or 0 if too few; and the place in the core, or:
 _LEAF, _NO_ARC = -1, -2
@@ -49,15 +49,7 @@ def solve(graph: Graph, settings: Settings, workspace: Workspace, min_items: int
     core = _Core(take(size, _SUMS), *workspace.vectors(4, size, np.float64))
     warm = _start(nodes, tallies, last, damping, core)
     into, out = workspace.vectors(2, entries + 1, np.int32)
-    rows = entries // 2 + 1
-    product = TwoStep(
-        take(rows, np.uint32),
-        take(entries + 1, np.uint32),
-        into,
-        out,
-        take(rows, np.float64),
-        take(size, np.float64),
-    )
+    product = new_two_step(workspace, size, entries, into, out, np.float64)
     rows, leaf_mass = _fold(matrix, nodes, damping, core, product)
     if rounds:
         _iterate(product.first_rows(rows), core, rounds, take(size, np.float64))
@@ -152,11 +144,18 @@ def _start(nodes: np.ndarray, tallies: np.ndarray, last: np.ndarray, damping: fl
 
 
 @inlined
-def _row(matrix: Matrix, nodes: np.ndarray, number: int, damping: float) -> tuple[float, float, int]:
-    """Σw over j's arcs, what is left of it once the leaves' returns are taken off, and those leaves."""
+def _row(
+    matrix: Matrix, nodes: np.ndarray, number: int, damping: float, soon: np.ndarray
+) -> tuple[float, float, int]:
+    """Σw over j's arcs, what is left of it once the leaves' returns are taken off, and those leaves.
+
+    It fetches ahead in `soon`, which has a value for each user in the core.
+    """
     row, accepted, returned, leaves = matrix.rows[number], 0.0, 0.0, 0
+    last = np.uint64(len(matrix.entries) - 1)
     for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
         look_ahead(matrix, at, nodes)
+        prefetch(soon, nodes[matrix.entries[min(at + np.uint64(32), last)].node].place)
         entry = matrix.entries[at]
         source = nodes[entry.node]
         weight = entry.value / max(source.items, 1) * (source.items > 0)
@@ -175,7 +174,7 @@ def _fold(
         row, start = matrix.rows[number], end
         if nodes[number].items == 0 or row.length == 0:
             continue
-        accepted, left, leaves = _row(matrix, nodes, number, damping)
+        accepted, left, leaves = _row(matrix, nodes, number, damping, core.sums)
         weight = 1 / left if accepted else 0.0
         leaf_mass += leaves * accepted * weight
         for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
@@ -188,7 +187,6 @@ def _fold(
             )
             end += np.uint64(source.place >= 0)
         is_single = end - start == 1
-        prefetch(core.sums, nodes[matrix.entries[min(row.start + 12, len(matrix.entries) - 1)].node].place)
         for at in range(start, end):
             sums, passed = core.sums[product.columns[at]], weight * product.out[at]
             sums.own += passed * product.into[at]
@@ -249,7 +247,7 @@ def _score(
         users[number] = nodes[number].place != _NO_ARC  # for now, whether they are ranked
         if nodes[number].items == 0 or row.length == 0:
             continue
-        accepted, left, rejected = _row(matrix, nodes, number, damping)
+        accepted, left, rejected = _row(matrix, nodes, number, damping, core.given)
         if accepted == 0:
             continue
         start, stop = np.uint64(row.start), np.uint64(row.start + row.length)

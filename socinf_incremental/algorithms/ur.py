@@ -11,92 +11,102 @@ from ..messages import SolverReport
 from ..settings import Settings
 from .solution import MAX_PRODUCTS, Solution, Workspace
 
-# A node's W and the sum of UR(v) / ΣW over its followers, side by side since they are read together.
-_WEIGHT, _INFLOW = range(2)
-# What a follower has passed on so far, and 1 / ΣW.
-_SENT, _SHARE = range(2)
+# A followed user's W, and the sum of UR(v) / ΣW over their followers v.
+_FOLLOWED = np.dtype([("weight", "f8"), ("inflow", "f8")])
+# Only those who are followed and also follow have a changing score to pass on. `share` is 1 / ΣW.
+_RELAY = np.dtype([("sent", "f8"), ("share", "f8"), ("node", "u4"), ("start", "u4"), ("length", "u4")])
 
 
 def solve(graph: Graph, settings: Settings, workspace: Workspace) -> Solution:
     graph.tidy()
     workspace.reset()
-    nodes, p = graph.nodes, settings.ur.p
-    cited, followers = workspace.vectors(nodes, 2, np.float64), workspace.vectors(nodes, 2, np.float64)
-    weights, last = graph.vector("weight"), graph.vector("x")
-    edges, warm = _start(graph.matrix, weights, last, p, cited, followers)
-    sweeps, converged = _push(graph.matrix, p, settings.tolerance, cited, followers)
-    users, scores = np.empty(nodes, np.int32), np.empty(nodes)
-    count = _score(graph.users, cited, p, last, users, scores)
-    return Solution(
-        users[:count], {"ur.influence": scores[:count]}, edges, SolverReport(warm, sweeps + 1, converged)
-    )
+    matrix, weights, last, p = graph.matrix, graph.vector("weight"), graph.vector("x"), settings.ur.p
+    followed, relays = workspace.take(graph.nodes, _FOLLOWED), workspace.take(graph.nodes, _RELAY)
+    ranked, edges, count, warm = _start(matrix, weights, last, p, followed, relays)
+    sweeps, converged = _push(matrix, p, settings.tolerance, ranked, followed, relays[:count])
+    users, scores = np.empty(ranked, np.int32), np.empty(ranked)
+    _score(matrix, graph.users, weights, followed, p, last, users, scores)
+    return Solution(users, {"ur.influence": scores}, edges, SolverReport(warm, sweeps + 1, converged))
 
 
 @kernel
 def _start(
-    matrix: Matrix, weights: np.ndarray, last: np.ndarray, p: float, cited: np.ndarray, followers: np.ndarray
-) -> tuple[int, bool]:
-    """Let everyone pass on their last score. Returns the ranked users' edges, and whether it is warm."""
-    edges, warm = 0, False
+    matrix: Matrix, weights: np.ndarray, last: np.ndarray, p: float, followed: np.ndarray, relays: np.ndarray
+) -> tuple[int, int, int, bool]:
+    """Let everyone pass on their last score. Counts ranked users, edges and relays; says if it is warm."""
+    ranked = edges = count = 0
+    warm = False
     for node in range(len(weights)):
-        cited[node, _WEIGHT], cited[node, _INFLOW] = weights[node], 0.0
-        warm |= last[node] != 0
+        ranked, warm = ranked + (weights[node] >= 0), warm | (last[node] != 0)
+        if matrix.fans[node]:
+            followed[node].weight, followed[node].inflow = weights[node], 0.0
     for node in range(len(weights)):
         row, total = matrix.rows[node], 0.0
-        start, end = np.uint64(row.start), np.uint64(row.start + row.length * (weights[node] >= 0))
+        if row.length == 0 or weights[node] < 0:
+            continue
+        start, end = np.uint64(row.start), np.uint64(row.start + row.length)
         for at in range(start, end):
-            look_ahead(matrix, at, cited)
-            weight = cited[matrix.entries[at].node, _WEIGHT]
+            look_ahead(matrix, at, followed)
+            weight = followed[matrix.entries[at].node].weight
             total, edges = total + max(weight, 0.0), edges + (weight >= 0)
-        sent, share = max(np.float64(last[node]), 1 - p), 1 / total if total > 0 else 0.0
-        followers[node, _SENT], followers[node, _SHARE] = sent, share
-        for at in range(start, end):
-            cited[matrix.entries[at].node, _INFLOW] += sent * share
-    return edges, warm
+        if total > 0:
+            sent, share = 1 - p, 1 / total
+            if matrix.fans[node]:
+                relay, sent, count = relays[count], max(np.float64(last[node]), sent), count + 1
+                relay.sent, relay.share, relay.node, relay.start, relay.length = (
+                    sent,
+                    share,
+                    node,
+                    start,
+                    row.length,
+                )
+            for at in range(start, end):
+                followed[matrix.entries[at].node].inflow += sent * share
+    return ranked, edges, count, warm
 
 
 @kernel
 def _push(
-    matrix: Matrix, p: float, tolerance: float, cited: np.ndarray, followers: np.ndarray
+    matrix: Matrix, p: float, tolerance: float, ranked: int, followed: np.ndarray, relays: np.ndarray
 ) -> tuple[int, bool]:
     """Sweep until the L1 error, at most p / (1 - p) times the score not yet passed on, is small enough.
 
     Changes too small to matter are left where they are, so a warm sweep touches few edges.
     """
-    floor = 0.0
-    for node in range(len(cited)):
-        floor += (1 - p) * (cited[node, _WEIGHT] >= 0)
-    allowed = tolerance * floor * (1 - p) / max(p, 1e-9)
-    threshold = allowed / (2 * len(matrix.entries) + 1)
+    floor = (1 - p) * ranked
+    threshold = tolerance * floor * (1 - p) / max(p, 1e-9) / (2 * len(matrix.entries) + 1)
     for sweep in range(MAX_PRODUCTS):
-        left = pushed = total = 0.0
-        # From the least cited to the most, which is the way that score flows.
-        for node in range(len(cited) - 1, -1, -1):
-            at_node = np.uint64(node)
-            weight, share = cited[at_node, _WEIGHT], followers[at_node, _SHARE]
-            score = 1 - p + p * weight * cited[at_node, _INFLOW] if weight >= 0 else 0.0
-            change = score - followers[at_node, _SENT] if share > 0 else 0.0
-            total += score
-            row = matrix.rows[at_node]
-            if abs(change) <= threshold * row.length:
+        left = pushed = gained = 0.0
+        for number in range(len(relays) - 1, -1, -1):  # from the least followed to the most, as score flows
+            relay = relays[np.uint64(number)]
+            gain = p * followed[relay.node].weight * followed[relay.node].inflow
+            change, gained = 1 - p + gain - relay.sent, gained + gain
+            if abs(change) <= threshold * relay.length:
                 left += abs(change)
                 continue
-            followers[at_node, _SENT], pushed = score, pushed + abs(change)
-            for at in range(np.uint64(row.start), np.uint64(row.start + row.length)):
-                cited[matrix.entries[at].node, _INFLOW] += change * share
-        unsent = left + p * pushed
-        if p * unsent <= (1 - p) * tolerance * max(floor, total - (left + pushed) / (1 - p)):
+            relay.sent, pushed = 1 - p + gain, pushed + abs(change)
+            for at in range(np.uint64(relay.start), np.uint64(relay.start + relay.length)):
+                followed[matrix.entries[at].node].inflow += change * relay.share
+        least_total = floor + max(gained - (left + pushed) / (1 - p), 0.0)
+        if p * (left + p * pushed) <= (1 - p) * tolerance * least_total:
             return sweep + 1, True
     return MAX_PRODUCTS, False
 
 
 @kernel
 def _score(
-    slots: np.ndarray, cited: np.ndarray, p: float, last: np.ndarray, users: np.ndarray, scores: np.ndarray
-) -> int:
-    count = 0
-    for node in range(len(cited)):
-        score = 1 - p + p * max(cited[node, _WEIGHT] * cited[node, _INFLOW], 0.0)
-        users[np.uint64(count)], scores[np.uint64(count)], last[node] = slots[node], score, score
-        count += cited[node, _WEIGHT] >= 0
-    return count
+    matrix: Matrix,
+    slots: np.ndarray,
+    weights: np.ndarray,
+    followed: np.ndarray,
+    p: float,
+    last: np.ndarray,
+    users: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    count = np.uint64(0)
+    for node in range(len(weights)):
+        gain = max(weights[node] * followed[node].inflow, 0.0) if matrix.fans[node] else 0.0
+        last[node] = score = 1 - p + p * gain
+        if weights[node] >= 0:
+            users[count], scores[count], count = slots[node], score, count + np.uint64(1)

@@ -26,6 +26,14 @@ def _engine_digest() -> str:
 ENGINE_DIGEST = _engine_digest()
 CACHE_FOLDER = Path(getattr(numba.config, "CACHE_DIR", "") or user_cache_dir("socinf")) / ENGINE_DIGEST
 
+_first_use = iter([not CACHE_FOLDER.exists()])
+
+
+def is_first_use() -> bool:
+    """True once, if nothing was cached when this process started."""
+    return next(_first_use, False)
+
+
 # Without Numba's runtime a kernel can't allocate, and pays nothing for reference counts.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINE: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}

@@ -12,6 +12,7 @@ Followers = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 KINDS = ("tweet", "retweet", "comment", "follow", "unfollow", "delete", "forget")
 TWEET, RETWEET, COMMENT, FOLLOW, UNFOLLOW, DELETE, FORGET = range(len(KINDS))
 
+TEXT_VERSION = 1  # raise it with any change to what the text analysis decides
 UNTIMED = "always"  # as a `time`: in the window at every tick
 MAX_LABEL_BYTES = 256  # user ids, names and topics
 

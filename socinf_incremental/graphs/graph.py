@@ -27,7 +27,7 @@ class Matrix(NamedTuple):
 def look_ahead(matrix: Matrix, at: int, by_node: np.ndarray) -> None:
     """Fetch what a later entry will need. Short rows keep the CPU from seeing that far by itself."""
     prefetch(
-        by_node, matrix.entries[min(np.uint64(at) + np.uint64(32), np.uint64(len(matrix.entries) - 1))].node
+        by_node, matrix.entries[min(np.uint64(at) + np.uint64(80), np.uint64(len(matrix.entries) - 1))].node
     )
 
 

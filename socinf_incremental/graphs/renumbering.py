@@ -11,11 +11,12 @@ if TYPE_CHECKING:
     from .graph import Matrix
 
 _FAN_CLASSES = 32
-_LENGTH_CLASSES = 64
+_SHORT = 16
+_LENGTH_CLASSES = _SHORT * _SHORT + 64
 
 
 def best_order(matrix: "Matrix", kept: np.ndarray | None) -> np.ndarray:
-    """The nodes worth keeping: by the magnitude of their column, then by the length of their row."""
+    """The nodes worth keeping: by the magnitude of their column, then by the shape of their row."""
     order = np.empty(len(matrix.rows), np.int32)
     starts = np.zeros(_FAN_CLASSES * _LENGTH_CLASSES + 1, np.int64)
     classes = np.empty(len(order), np.int16)
@@ -25,16 +26,16 @@ def best_order(matrix: "Matrix", kept: np.ndarray | None) -> np.ndarray:
 
 
 @inlined
-def _class_of(fans: int, length: int) -> int:
-    magnitude = 0
+def _class_of(matrix: "Matrix", node: int) -> int:
+    row, fans, magnitude = matrix.rows[node], matrix.fans[node], 0
     while fans > 0:
         magnitude, fans = magnitude + 1, fans >> 1
-    return (
-        (_FAN_CLASSES - 1 - magnitude) * _LENGTH_CLASSES
-        + _LENGTH_CLASSES
-        - 1
-        - min(length, _LENGTH_CLASSES - 1)
-    )
+    shape = _SHORT * _SHORT + min(row.length, 63)
+    if row.length < _SHORT:
+        shape = _SHORT * row.length
+        for at in range(row.start, row.start + row.length):  # solvers fold away columns of one entry
+            shape += matrix.fans[matrix.entries[at].node] > 1
+    return (_FAN_CLASSES - magnitude) * _LENGTH_CLASSES - 1 - shape
 
 
 @kernel
@@ -43,7 +44,7 @@ def _counting_sort(
 ) -> int:
     for node in range(len(classes)):
         fans, length = matrix.fans[node], matrix.rows[node].length
-        classes[node] = _class_of(fans, length) if fans or length or (len(kept) and kept[node]) else NONE
+        classes[node] = _class_of(matrix, node) if fans or length or (len(kept) and kept[node]) else NONE
         starts[classes[node] + 1] += classes[node] != NONE
     for each in range(1, len(starts)):
         starts[each] += starts[each - 1]

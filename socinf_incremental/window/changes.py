@@ -29,7 +29,7 @@ CHANGE = np.dtype(
 )
 
 
-# Of a parent's topics and URLs. Without a limit one post could multiply the cost of all its answers.
+# Of a parent's topics, and of its URLs. Otherwise one post could multiply the cost of all its answers.
 MAX_INHERITED = 256
 _ALL = 2**62
 
@@ -79,8 +79,8 @@ def _list_topics(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarr
     for marking in (True, False):  # list each topic once, then clear the marks
         for node, left in ((lists[0], _ALL), (lists[1], MAX_INHERITED)):
             while node != NONE and left:
-                left -= 1
                 which, value, node = extras.read(tables, node)
+                left -= which == extras.TOPIC
                 if which == extras.TOPIC:
                     if marking and not topics[value].marked:
                         count = _append(out, count, row, value)
@@ -92,8 +92,8 @@ def _list_topics(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarr
 def _list_urls(tables: Tables, lists: tuple[int, int], row: int, out: np.ndarray, count: int) -> int:
     for node, left in ((lists[0], _ALL), (lists[1], MAX_INHERITED)):
         while node != NONE and left:
-            left -= 1
             which, value, node = extras.read(tables, node)
+            left -= which == extras.URL
             if which == extras.URL:
                 count = _append(out, count, row, value << 2 | URL_EXTRA)
     return count

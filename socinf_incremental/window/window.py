@@ -72,6 +72,7 @@ class Window:
         self.tables = self.tables.with_room(len(rows), users, topics, int(counts[tags.URL]), len(labels))
         arrivals.admit(self.tables, self.rules, self.clock.horizon, rows, labels, outcomes)
         self.clock.observe(rows, outcomes)
+        self.departed_after = grown(self.departed_after, self.tables.users.table.end)
         if (deleted := outcomes == arrivals.DELETED).any():
             self._note_deleted(rows["id"][deleted], rows["kind"][deleted], rows["time"][deleted])
 

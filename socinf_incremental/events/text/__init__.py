@@ -2,7 +2,4 @@
 
 from .analyser import TextAnalyser
 
-# Raised whenever the same text and settings would give a different result.
-TEXT_VERSION = 1
-
-__all__ = ["TEXT_VERSION", "TextAnalyser"]
+__all__ = ["TextAnalyser"]

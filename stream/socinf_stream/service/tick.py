@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from socinf_incremental.events.accounting import Accounting
+from socinf_incremental.events.event import TEXT_VERSION
 from socinf_incremental.messages import RankingMessage
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Status(Struct, frozen=True, kw_only=True):
     timings: dict[str, float]  # seconds, by stage
     accounting: Accounting
     settings: dict[str, Any]
+    text_version: int = TEXT_VERSION  # of the rules that find topics, links and signs in text
     url: str | None = None  # the web API of the worker that scores this shard
 
 
