@@ -43,7 +43,7 @@ _epoch_to_ms = inlined(epoch_to_ms)
 
 @kernel
 def _token(data: np.ndarray, at: int) -> tuple[int, int, int]:
-    """The next token's form, its value (a string's length, a container's count), and where its header ends."""
+    """The next token's form, its value (a string's length, a container's count), and its header's end."""
     head = data[np.uint64(at)] + 0
     if head < 0x80 or head >= 0xE0:
         return _SIGNED, head - 2 * (head & 0x80), at + 1
