@@ -9,7 +9,7 @@ from .formats.format import IGNORED
 from .objects import SOURCE, read_objects
 from .options import MAX_RECORD_BYTES, ReadOptions
 from .packing import pack
-from .parsed import Parsed
+from .parsed import AT_ONCE, Parsed
 from .records import JsonReader
 from .text import TextAnalyser
 
@@ -37,7 +37,10 @@ class Decoder:
 
     def records(self, records: Sequence[bytes], source: str, places: Sequence[int]) -> Batch:
         """One JSON value each, such as Kafka values or websocket frames. An empty one is ignored."""
-        return self.finish(self.json.records(records, source, places, blank=IGNORED))
+        pieces = (slice(at, at + AT_ONCE) for at in range(0, len(records), AT_ONCE))
+        return Batch.concat(
+            [self.finish(self.json.records(records[at], source, places[at], IGNORED)) for at in pieces]
+        )
 
     def finish(self, parsed: Parsed) -> Batch:
         batch, left_out = pack(parsed.events, self._text.annotate(parsed.events))

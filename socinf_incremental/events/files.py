@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, starmap
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError
 from .options import MAX_RECORD_BYTES, ReadOptions
-from .parsed import Parsed
+from .parsed import AT_ONCE, Parsed
 from .records import NOT_LINES, JsonReader
 from .streams import BLOCK_BYTES, DamagedInput, Stream, as_utf8, open_stream
 
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from .batch import Batch
     from .decoder import Decoder
 
-# Each chunk has a fixed cost further on, so blocks of long records are gathered.
-_CHUNK_RECORDS = 8_000
+# Each chunk has a fixed cost further on, so small pieces are gathered.
+_CHUNK_RECORDS = 30_000
 _CHUNK_BLOCKS = 32
 _LONG_FILE_BYTES = 32 * 2**20
 
@@ -35,10 +35,12 @@ class Chunk(NamedTuple):
 def read_batches(path: str, decoder: "Decoder", *, start: int = 0) -> Iterator[Chunk]:
     """`-` is standard input. A pipe's records are yielded as they arrive."""
     if start == 0 and _is_long_json_lines(str(path), decoder.options):
-        yield from _read_in_spans(str(path), decoder)
-        return
-    for parsed in read_native(path, decoder.options, start=start, max_record_bytes=decoder.max_record_bytes):
-        yield Chunk(decoder.finish(parsed), parsed.position, parsed.bytes_read)
+        from .spans import read_spans
+
+        return _gathered(starmap(Chunk, read_spans(str(path), decoder)))
+    pieces = read_native(path, decoder.options, start=start, max_record_bytes=decoder.max_record_bytes)
+    chunks = (Chunk(decoder.finish(parsed), parsed.position, parsed.bytes_read) for parsed in pieces)
+    return _gathered(chunks) if path != "-" and os.path.isfile(path) else chunks
 
 
 def read_native(
@@ -58,7 +60,9 @@ def read_native(
                 chunk.absorb(parsed)
                 chunk.bytes_read = stream.bytes_read
                 blocks += 1
-                if stream.is_pipe or _is_full(len(chunk.events) + len(chunk.rejections), blocks):
+                if stream.is_pipe or _is_full(
+                    len(chunk.events) + len(chunk.rejections), AT_ONCE // 2, blocks
+                ):
                     yield chunk
                     chunk, blocks = Parsed(stream.name, position=chunk.position), 0
         except DamagedInput as damage:
@@ -83,22 +87,21 @@ def _is_long_json_lines(path: str, options: ReadOptions) -> bool:
         return _is_json(head, path, options) and not NOT_LINES.match(head)
 
 
-def _read_in_spans(path: str, decoder: "Decoder") -> Iterator[Chunk]:
+def _gathered(pieces: Iterator[Chunk]) -> Iterator[Chunk]:
     from .batch import Batch
-    from .spans import read_spans
 
-    gathered: list[Batch] = []
-    for batch, lines, bytes_read in read_spans(path, decoder):
-        gathered.append(batch)
-        if _is_full(sum(len(each) + each.rejected for each in gathered), len(gathered)):
-            yield Chunk(Batch.concat(gathered), lines, bytes_read)
-            gathered = []
-    if gathered:
-        yield Chunk(Batch.concat(gathered), lines, bytes_read)
+    batches: list[Batch] = []
+    for piece in pieces:
+        batches.append(piece.batch)
+        if _is_full(sum(len(each) + each.rejected for each in batches), _CHUNK_RECORDS, len(batches)):
+            yield piece._replace(batch=Batch.concat(batches))
+            batches = []
+    if batches:
+        yield piece._replace(batch=Batch.concat(batches))
 
 
-def _is_full(records: int, blocks: int) -> bool:
-    return records >= _CHUNK_RECORDS or blocks >= _CHUNK_BLOCKS
+def _is_full(records: int, enough: int, pieces: int) -> bool:
+    return records >= enough or pieces >= _CHUNK_BLOCKS
 
 
 def _read_text(stream: Stream, options: ReadOptions, start: int, limit: int) -> Iterator[Parsed]:

@@ -13,12 +13,11 @@ from ..errors import InputError
 from .event import Event
 from .formats import native
 from .options import ReadOptions
-from .parsed import Parsed
+from .parsed import AT_ONCE, Parsed
 from .records import JsonReader
 from .streams import Stream, as_utf8
 
 SOURCE = "<events>"
-_AT_ONCE = 20_000
 
 
 def read_objects(given: Any, reader: JsonReader, options: ReadOptions) -> Iterator[Parsed]:
@@ -32,7 +31,7 @@ def read_objects(given: Any, reader: JsonReader, options: ReadOptions) -> Iterat
         yield from read_table(given, SOURCE, options)
     elif isinstance(given, Iterable):
         items, first = iter(given), 1
-        while some := list(islice(items, _AT_ONCE)):
+        while some := list(islice(items, AT_ONCE)):
             yield _read_items(some, reader, first)
             first += len(some)
     else:

@@ -7,6 +7,9 @@ from itertools import chain
 from .accounting import Rejection
 from .event import Event
 
+# Records parsed and packed together. Many more Python objects would leave the processor's cache.
+AT_ONCE = 1500
+
 # What becomes of one record: an event, the reason for rejecting it, or None if there is nothing to score.
 Outcome = Event | str | None
 

@@ -16,9 +16,10 @@ from .formats.format import UNREADABLE, Format
 from .framing import MAX_DEPTH, array_items, too_deep
 from .mending import mend, unless_ids_were_mended
 from .options import ReadOptions
-from .parsed import Outcome, Parsed
+from .parsed import AT_ONCE, Outcome, Parsed
 from .streams import whole_lines
 
+_SAMPLE_BYTES = 2**14
 _decode_outline = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 NOT_LINES = re.compile(rb'\s*(\[\s*([{\]]|\Z)|\{[ \t\r]*\n[ \t]+")')
 
@@ -52,11 +53,12 @@ class JsonReader:
                 done += len(skipped)
             if done < start or not block:
                 continue
-            parsed = self.lines(block, source, first=done + 1)
-            done = parsed.position
-            if not block.endswith(b"\n"):
-                parsed.position -= 1  # its writer may yet finish the line
-            yield parsed
+            for piece in in_pieces(block):
+                parsed = self.lines(piece, source, first=done + 1)
+                done = parsed.position
+                if not piece.endswith(b"\n"):
+                    parsed.position -= 1  # its writer may yet finish the line
+                yield parsed
 
     def lines(self, block: bytes, source: str, places: Sequence[int] | None = None, first: int = 1) -> Parsed:
         """Whole lines, which are at `places` or else numbered from `first`."""
@@ -169,6 +171,15 @@ class JsonReader:
             return (f"the record is not in the format {self._forced}",)
         self._feed = feed
         return feed.read(record)
+
+
+def in_pieces(block: bytes) -> Iterator[bytes]:
+    """Runs of about AT_ONCE whole lines."""
+    start, step = 0, AT_ONCE * _SAMPLE_BYTES // (block.count(b"\n", 0, _SAMPLE_BYTES) + 1)
+    while start < len(block):
+        end = block.find(b"\n", start + step) + 1 or len(block)
+        yield block[start:end]
+        start = end
 
 
 def _sizes(records: Sequence[bytes]) -> np.ndarray:

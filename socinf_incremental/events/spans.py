@@ -23,6 +23,7 @@ from msgspec.structs import replace
 from ..settings import Settings
 from .batch import Batch
 from .decoder import Decoder
+from .records import in_pieces
 
 SPAN_BYTES = 2 * 2**20
 _WORTH_HELP = 2.0  # seconds of work left. A helper takes most of one to start
@@ -45,9 +46,13 @@ def decode_span(decoder: Decoder, file: BinaryIO, number: int) -> Span:
         return Span(Batch(), 0)
     if not block.endswith(b"\n"):
         block += file.readline(decoder.max_record_bytes + 2)
-    parsed = decoder.json.lines(block, file.name)
+    batches, lines = [], 0
+    for piece in in_pieces(block):
+        parsed = decoder.json.lines(piece, file.name, first=lines + 1)
+        batches.append(decoder.finish(parsed))
+        lines = parsed.position
     is_unfinished = not block.endswith(b"\n") and not file.read(1)
-    return Span(decoder.finish(parsed), parsed.position - is_unfinished)
+    return Span(Batch.concat(batches), lines - is_unfinished)
 
 
 class Helper:

@@ -13,7 +13,7 @@ from .lasting import lasting_rows, new_key
 from .rejected import EXCERPT_BYTES, RejectedRecord
 
 PIECE_BYTES = 2**20
-# Decoded together. More would only leave the processor's cache, and compressed input can be vast.
+# Unpacked together, since compressed input can be vast.
 _DECODE_RECORDS = 8_000
 _DECODE_BYTES = 8 * 2**20
 

@@ -21,7 +21,8 @@ _MERGED_BYTES = 2**19
 
 
 def lasting_rows(batch: Batch) -> Batch:
-    return batch.take((batch.kind >= FOLLOW) | (batch.time == ALWAYS))
+    lasts = (batch.kind >= FOLLOW) | (batch.time == ALWAYS)
+    return batch.take(lasts) if lasts.any() else Batch()
 
 
 def new_key() -> bytes:
