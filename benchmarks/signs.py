@@ -13,7 +13,6 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.harness import figure
-
 from socinf_incremental.events.event import Event
 from socinf_incremental.events.text import TextAnalyser
 from socinf_incremental.settings import Settings
