@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_TRIM_EVERY = 500_000  # events
+_TRIM_FROM = 500_000  # events; a shorter input is never trimmed, so all its duplicates are told apart
+_TRIM_EVERY = 120_000
 
 
 class Scorer:
@@ -115,7 +116,7 @@ class Scorer:
 
     def trim(self, at: Time | None = None) -> None:
         """Between the adds of a long input, discard the posts that no later tick (from `at` on) can hold."""
-        if self._untrimmed >= _TRIM_EVERY:
+        if self._untrimmed >= _TRIM_EVERY and self.accounting.accepted >= _TRIM_FROM:
             limit, clock = FOREVER if at is None else parse_time(at), self._window.clock
             with self._changing():
                 self._unsolved |= self.engine.advance(max(clock.now, min(clock.certain, limit)), limit)

@@ -124,6 +124,7 @@ def test_track_passes_answers_to_what_passed_and_follows_of_known_users():
 
 def test_trimming_bounds_memory_and_changes_no_result(monkeypatch):
     monkeypatch.setattr(scorer_module, "_TRIM_EVERY", 50)
+    monkeypatch.setattr(scorer_module, "_TRIM_FROM", 50)
     settings, events = Settings(window="3h"), arrival_order(random_feed(3, size=2000, hours=60), 3)
     scorer, most = Scorer(settings), 0
     for batch in in_batches(events, 3):

@@ -28,6 +28,7 @@ from .records import in_pieces
 SPAN_BYTES = 2 * 2**20
 _WORTH_HELP = 2.0  # seconds of work left. A helper takes most of one to start
 _MAX_HELPERS = 3  # each costs its own memory, and the Scorer takes batches on one thread
+_DENSE = 10_000  # events in a span. With this many, the Scorer needs a spare core more than a helper does
 _QUEUED = 3  # spans asked of a helper at a time
 
 
@@ -129,7 +130,8 @@ def read_spans(path: str, decoder: Decoder) -> Iterator[tuple[Batch, int, int]]:
                     done[mine] = decode_span(decoder, file, mine)
                     taken = max(taken, mine + 1)
                     # The first span also loads the kernels, so its time says nothing.
-                    while spare and mine and (time.thread_time() - started) * (count - taken) > _WORTH_HELP:
+                    left = (time.thread_time() - started) * (count - taken) if mine else 0
+                    while spare > (len(done[mine].batch) > _DENSE) and left > _WORTH_HELP:
                         spare -= 1
                         with suppress(OSError):
                             helpers.append(Helper(decoder, file))

@@ -51,6 +51,7 @@ def test_the_order_of_files_changes_neither_scores_nor_accounts(tmp_path, monkey
         for order in (files, files[::-1]):
             with monkeypatch.context() as patch:
                 patch.setattr("socinf_incremental.scorer._TRIM_EVERY", 1)  # as long files would
+                patch.setattr("socinf_incremental.scorer._TRIM_FROM", 1)
                 parts = run("rank", *order, *words)
             got = {key_of(each): scores_of(each) for each in map(json.loads, parts.stdout.splitlines())}
             assert got.keys() == expected.keys() and parts.stderr == whole.stderr

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -38,6 +39,8 @@ class RejectionLog:
                 note(str(rejection))
             elif self._seen[rejection.source] == REPORTED_PER_FILE + 1:
                 note(f"{rejection.source}: more bad records follow. They are counted; --strict lists them.")
+
+_BATCHES_AHEAD = 6  # enough to go on decoding while the Scorer trims
 
 
 def file_sizes(files: Sequence[str]) -> list[int]:
@@ -113,15 +116,17 @@ def scorer_from_files(
     # The Scorer's kernels release the GIL, so it takes one batch while the next is decoded.
     # Decoding stays on this thread, where Ctrl-C can interrupt a read.
     adder = ThreadPoolExecutor(1)
-    adding: Future[None] = adder.submit(lambda: None)
+    adding: deque[Future[None]] = deque()
     try:
         with closing(batches_of(files, settings, options)) as batches:
             for batch in batches:
-                adding.result()
-                adding = adder.submit(add, batch)
-        adding.result()
+                adding.append(adder.submit(add, batch))
+                while len(adding) > _BATCHES_AHEAD or (adding and adding[0].done()):
+                    adding.popleft().result()
+        for each in adding:
+            each.result()
     finally:
-        adder.shutdown(wait=False)
+        adder.shutdown(wait=False, cancel_futures=True)
     require_records(scorer.accounting)
 
     yield scorer
