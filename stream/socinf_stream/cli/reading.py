@@ -1,8 +1,7 @@
 """Reading files into a Scorer, and telling the user what became of their records."""
 
 import os
-from collections import Counter
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
