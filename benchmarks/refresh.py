@@ -1,20 +1,26 @@
 """A tick on a full window, beside the batch job; and each solver beside the libraries."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
 from statistics import median
 
 import msgspec
+
+from socinf_incremental import Scorer
 
 from . import batch_job
 from .harness import figure, report, timed
 from .loads import WINDOW, Load, size_parser, worst_difference
 from .solvers import compare_solvers
 
+SOLVER_TICKS = 15
 
-def time_ticks(load: Load, scorer) -> tuple[int, dict[str, list[float]]]:
+
+def time_ticks(ticks: Iterable[tuple[int, bytes]], scorer: Scorer) -> tuple[int, dict[str, list[float]]]:
     """The last tick's time, and the seconds of each tick by stage."""
     seconds = defaultdict(list)
-    for at, lines in load.ticks():
+    for at, lines in ticks:
         adding = timed(lambda: scorer.add(lines))[0]  # noqa: B023
         refreshing = timed(lambda: scorer.refresh(at))[0]  # noqa: B023
         stages = scorer.rankings.timings | {"tick": adding + refreshing}
@@ -32,9 +38,10 @@ def main() -> None:
     parser.add_argument("--ticks", type=int, default=100)
     parser.add_argument("--tick-only", action="store_true", help="skip the solvers and the smaller window")
     options = parser.parse_args()
-    load = Load(options.events, options.shape, options.seed, options.ticks)
+    load = Load(options.events, options.shape, options.seed, options.ticks + SOLVER_TICKS)
+    ticks = load.ticks()
     filling, scorer = timed(load.filled)
-    at, seconds = time_ticks(load, scorer)
+    at, seconds = time_ticks(islice(ticks, options.ticks), scorer)
     sizes = {
         key: (scorer.rankings[key].users, scorer.rankings[key].edges) for key in list(scorer.rankings)[1:4]
     }
@@ -51,10 +58,10 @@ def main() -> None:
     figure("largest difference from the batch job", worst_difference(scorer.rankings, runs[0][1]), "relative")
     if options.tick_only:
         return
-    compare_solvers(scorer, window.filter(window["time"] > at - WINDOW), typical)
+    compare_solvers(scorer, window.filter(window["time"] > at - WINDOW), ticks)
     scorer.close()
     small = Load(options.events // 10, options.shape, options.seed, options.ticks)
-    tenth = time_ticks(small, small.filled())[1]
+    tenth = time_ticks(small.ticks(), small.filled())[1]
     for stage in ("apply", "solve"):
         figure(
             f"{stage}, beside a window a tenth the size",

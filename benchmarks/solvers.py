@@ -1,6 +1,8 @@
 """Each solver beside the libraries that can do its job. Building the libraries' matrices is not timed."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from statistics import median
 
 import igraph
 import networkit
@@ -37,8 +39,8 @@ def _pagerank_peers(w: sparse.csr_array) -> dict[str, Callable[[], object]]:
     }
 
 
-def compare_solvers(scorer: Scorer, events: pl.DataFrame, warm: dict[str, float]) -> None:
-    """`warm` has each solver's median seconds in a tick, with its top lists."""
+def compare_solvers(scorer: Scorer, events: pl.DataFrame, ticks: Iterable[tuple[int, bytes]]) -> None:
+    """Each runs alone, as the libraries do: warm after each of a few more `ticks`, and then cold."""
     engine, settings = scorer.engine, scorer.settings
     size, answers, space = batch_job.user_count(events), batch_job.answers_in(events), engine.workspaces[0]
     arcs, signs = (
@@ -62,6 +64,12 @@ def compare_solvers(scorer: Scorer, events: pl.DataFrame, warm: dict[str, float]
             {"SciPy": lambda: batch_job.solve_casino(signs)},
         ),
     }
+    warm = defaultdict(list)
+    for at, lines in ticks:
+        scorer.add(lines)
+        engine.advance(at, at)
+        for name, (graph, solve, _) in contests.items():
+            warm[name].append(timed(lambda: solve(graph))[0])  # noqa: B023
     for name, (graph, solve, peers) in contests.items():
         cold = []
         for _ in range(3):
@@ -72,4 +80,4 @@ def compare_solvers(scorer: Scorer, events: pl.DataFrame, warm: dict[str, float]
         fastest = min(theirs, key=theirs.get)
         print(f"{name}, libraries:", {peer: round(seconds, 2) for peer, seconds in theirs.items()})
         report(f"{name}, cold", ours=min(cold), peer_name=fastest, peer=theirs[fastest])
-        report(f"{name}, warm", ours=warm[name], peer_name=fastest, peer=theirs[fastest])
+        report(f"{name}, warm", ours=median(warm[name]), peer_name=fastest, peer=theirs[fastest])

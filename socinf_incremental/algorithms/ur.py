@@ -5,7 +5,7 @@ UR(u) = (1 - p) + p·Σ UR(v)·W_u / Σ W_k, over u's followers v and all the k 
 
 import numpy as np
 
-from ..columns.compiled import kernel
+from ..columns.compiled import kernel, prefetch
 from ..graphs.graph import Graph, Matrix, look_ahead
 from ..messages import SolverReport
 from ..settings import Settings
@@ -15,6 +15,7 @@ from .solution import MAX_PRODUCTS, Solution, Workspace
 _FOLLOWED = np.dtype([("weight", "f8"), ("inflow", "f8")])
 # Only those who are followed and also follow have a changing score to pass on. `share` is 1 / ΣW.
 _RELAY = np.dtype([("sent", "f8"), ("share", "f8"), ("node", "u4"), ("start", "u4"), ("length", "u4")])
+_BEHIND = np.uint64(80)  # sweeps run backwards, so earlier entries are the next to be needed
 
 
 def solve(graph: Graph, settings: Settings, workspace: Workspace) -> Solution:
@@ -86,6 +87,7 @@ def _push(
                 continue
             relay.sent, pushed = 1 - p + gain, pushed + abs(change)
             for at in range(np.uint64(relay.start), np.uint64(relay.start + relay.length)):
+                prefetch(followed, matrix.entries[max(at, _BEHIND) - _BEHIND].node)
                 followed[matrix.entries[at].node].inflow += change * relay.share
         least_total = floor + max(gained - (left + pushed) / (1 - p), 0.0)
         if p * (left + p * pushed) <= (1 - p) * tolerance * least_total:

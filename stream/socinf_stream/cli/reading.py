@@ -39,6 +39,7 @@ class RejectionLog:
             elif self._seen[rejection.source] == REPORTED_PER_FILE + 1:
                 note(f"{rejection.source}: more bad records follow. They are counted; --strict lists them.")
 
+
 _BATCHES_AHEAD = 6  # enough to go on decoding while the Scorer trims
 
 
