@@ -1,7 +1,7 @@
 """The peer: a tuned batch recompute, with polars and NumPy on integer columns and then cold SciPy solves.
 
-It is spared what the engine has to do: no repeats, deletes or parents. Its stopping rules are the loosest
-round figures that still give an error of 1e-5; the benchmarks check that.
+It is spared what the engine has to do: no repeats, deletes or parents. Its stopping rules aim at an
+error of 1e-5, and `benchmarks.refresh` measures what they give.
 """
 
 from typing import NamedTuple
@@ -106,11 +106,11 @@ def ur_weights(events: pl.DataFrame, answers: pl.DataFrame, size: int) -> Edges:
     return _compact(pairs >> 32, pairs & 0xFFFFFFFF, w[pairs & 0xFFFFFFFF], users)
 
 
-def solve_ur(w: sparse.csr_array) -> np.ndarray:
+def solve_ur(w: sparse.csr_array, rtol: float = 1e-5) -> np.ndarray:
     share, wt, x = P * _inverse(w.sum(1)), w.T, np.ones(w.shape[0])
     while True:
         x, previous = 1 - P + wt @ (x * share), x
-        if np.abs(x - previous).sum() <= 1e-5 * x.sum():
+        if np.abs(x - previous).sum() <= rtol * x.sum():
             return x
 
 
@@ -154,8 +154,11 @@ def without_deleted(events: pl.DataFrame) -> pl.DataFrame:
     return events.filter(~is_delete & ~pl.col("id").is_in(pl.col("target_id").filter(is_delete).implode()))
 
 
-def recompute(events: pl.DataFrame, now: int, window: int) -> Scores:
-    """All five rankings and 100 topics. `events` are in time order; follows never expire."""
+def recompute(events: pl.DataFrame, now: int, window: int, slack: float = 1) -> Scores:
+    """All five rankings and 100 topics. `events` are in time order; follows never expire.
+
+    A `slack` far below 1 tightens the stopping rules, and gives a reference.
+    """
     first, last = events["time"].search_sorted(pl.Series([now - window, now]), side="right")
     old_follows = events[:first].filter(pl.col("kind") == FOLLOW)
     events = pl.concat([old_follows, events[first:last]]) if len(old_follows) else events[first:last]
@@ -164,10 +167,10 @@ def recompute(events: pl.DataFrame, now: int, window: int) -> Scores:
     users, w = ip_weights(events, size)
     if len(users):
         influence = np.zeros(len(users))
-        influence[np.diff(w.indptr) > 0], passivity = solve_ip(w)
+        influence[np.diff(w.indptr) > 0], passivity = solve_ip(w, 1e-6 * slack)
         scores |= {"ip.influence": (users, influence), "ip.passivity": (users, passivity)}
     users, w = ur_weights(events, answers, size)
-    scores["ur.influence"] = users, solve_ur(w)
+    scores["ur.influence"] = users, solve_ur(w, 1e-5 * slack)
 
     by_topic = signed_edges(answers.filter(pl.col("topic") >= 0), "topic")
     counts = by_topic.group_by("topic").len().filter(pl.col("len") >= 10)
@@ -179,7 +182,7 @@ def recompute(events: pl.DataFrame, now: int, window: int) -> Scores:
     }.items():
         if len(edges):
             users, a = signed_matrix(edges)
-            for name, vector in zip(("influence", "conformity"), solve_casino(a), strict=True):
+            for name, vector in zip(("influence", "conformity"), solve_casino(a, 1e-5 * slack), strict=True):
                 scores[f"casino.{name}{suffix}"] = users, vector
     for _, vector in scores.values():  # the top lists
         best = np.argpartition(-vector, min(TOP, len(vector) - 1))[:TOP]

@@ -55,18 +55,26 @@ class Load:
             yield at, feeds.json_lines(self.until(at).slice(len(self.until(at - self.step))))
 
 
-def worst_difference(rankings: Rankings, theirs: Scores) -> float:
-    """The largest relative distance between a ranking and the batch job's. They must rank the same users."""
-    ours = {key: ranking for key, ranking in rankings.items() if ranking.users}
-    if ours.keys() != theirs.keys():
-        raise AssertionError(f"other rankings: {sorted(ours.keys() ^ theirs.keys())}")
+def as_scores(rankings: Rankings) -> Scores:
+    """In the batch job's form."""
+    scores = {}
+    for key, ranking in rankings.items():
+        if by_user := ranking.scores():
+            users = np.array([int(user.lstrip("u")) for user in by_user])
+            scores[key] = np.sort(users), np.fromiter(by_user.values(), float)[np.argsort(users)]
+    return scores
+
+
+def worst_error(found: Scores, exact: Scores) -> float:
+    """The largest relative error of any ranking. The keys and their users must be the same."""
+    if found.keys() != exact.keys():
+        raise AssertionError(f"other rankings: {sorted(found.keys() ^ exact.keys())}")
     worst = 0.0
-    for key, (users, scores) in theirs.items():
-        mine = ours[key].scores()
-        numbers = np.array([int(user.lstrip("u")) for user in mine])
-        if not np.array_equal(np.sort(numbers), users):
+    for key, (users, scores) in exact.items():
+        if not np.array_equal(found[key][0], users):
             raise AssertionError(f"{key} ranks other users")
         order = 2 if key.startswith("casino") else 1
-        difference = np.fromiter(mine.values(), float)[np.argsort(numbers)] - scores
-        worst = max(worst, np.linalg.norm(difference, order) / (np.linalg.norm(scores, order) or 1))
+        worst = max(
+            worst, np.linalg.norm(found[key][1] - scores, order) / (np.linalg.norm(scores, order) or 1)
+        )
     return worst

@@ -11,7 +11,7 @@ from socinf_incremental import Scorer
 
 from . import batch_job
 from .harness import figure, report, timed
-from .loads import WINDOW, Load, size_parser, worst_difference
+from .loads import WINDOW, Load, as_scores, size_parser, worst_error
 from .solvers import compare_solvers
 
 SOLVER_TICKS = 15
@@ -55,7 +55,14 @@ def main() -> None:
     runs = [timed(lambda: batch_job.recompute(window, at, WINDOW)) for _ in range(2)]
     report("median tick", ours=typical["tick"], peer_name="batch job", peer=min(run[0] for run in runs))
     figure(f"slowest of {options.ticks} ticks", max(seconds["tick"]) / typical["tick"], "times the median")
-    figure("largest difference from the batch job", worst_difference(scorer.rankings, runs[0][1]), "relative")
+    slowest = seconds["tick"].index(max(seconds["tick"]))
+    print(
+        f"that was tick {slowest + 1}, in ms:",
+        {stage: round(1000 * each[slowest]) for stage, each in seconds.items()},
+    )
+    exact = batch_job.recompute(window, at, WINDOW, slack=1e-4)
+    figure("our largest error", worst_error(as_scores(scorer.rankings), exact), "relative")
+    figure("the batch job's", worst_error(runs[0][1], exact), "relative")
     if options.tick_only:
         return
     compare_solvers(scorer, window.filter(window["time"] > at - WINDOW), ticks)
