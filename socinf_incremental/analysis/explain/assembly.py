@@ -13,7 +13,7 @@ from ...times import FOREVER, format_time
 from ...window.window import Window
 from ..explanation import Contribution, Counts, Explanation, Standing
 from ..lookup.people import Person, identify
-from ..lookup.places import place_of
+from ..lookup.places import IdOrder, place_of
 from .casino import CasinoUser
 from .ip import IPUser
 from .links import Terms
@@ -43,9 +43,10 @@ def explain(scorer: Scorer, user: str | int, topic: str | None = None, listed: i
     ]
     person = identify(scorer, user)
     views, absence = _views(scorer, person.slot, topic), _absence(scorer, person)
+    order = IdOrder(scorer.engine.window.tables.users.spellings, person.slot)
     standings = [
         _standing(
-            ranking, views[ranking.ranking.partition(".")[0]], person, absence, listed, scorer.engine.window
+            ranking, views[ranking.ranking.partition(".")[0]], order, absence, listed, scorer.engine.window
         )
         for ranking in rankings
     ]
@@ -88,9 +89,9 @@ def _absence(scorer: Scorer, person: Person) -> str | None:
 
 
 def _standing(
-    ranking: Ranking, view: _View, person: Person, absence: str | None, listed: int, window: Window
+    ranking: Ranking, view: _View, order: IdOrder, absence: str | None, listed: int, window: Window
 ) -> Standing:
-    if (place := place_of(ranking, person.slot, window.tables.users.spellings)) is None:
+    if (place := place_of(ranking, order)) is None:
         return Standing(key=ranking.key, users=ranking.users, why_unranked=absence or view.why_unranked())
     terms = view.terms(ranking, place.score)
     contributors = _largest(terms, np.flatnonzero(terms.links > 0), listed, window)

@@ -1,11 +1,12 @@
 """Where chosen users stand in a ranking of the last tick, in a pass or two and without sorting it."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...columns.cells import NONE
-from ...columns.compiled import kernel, prefetch
+from ...columns.compiled import kernel
 from ...columns.selection import Spellings
 from ...columns.texts import compare, span
 from ...rankings import Ranking
@@ -18,8 +19,22 @@ class Place(NamedTuple):
     tied: int
 
 
-def place_of(ranking: Ranking, slot: int, ids: Spellings) -> Place | None:
-    """As `Ranking.entry` gives it. `ids` are the window's, so the ranking must be the last tick's."""
+class IdOrder:
+    """Who comes before one user by id. Ties can hold millions, and ids are quick to read only in order."""
+
+    def __init__(self, ids: Spellings, slot: int) -> None:
+        self._ids, self.slot = ids, slot
+
+    @cached_property
+    def earlier(self) -> np.ndarray:
+        marks = np.empty(len(self._ids.handles), bool)
+        _mark_earlier(self._ids, self.slot, marks)
+        return marks
+
+
+def place_of(ranking: Ranking, order: IdOrder) -> Place | None:
+    """As `Ranking.entry` gives it. The ids are the window's, so the ranking must be the last tick's."""
+    slot = order.slot
     if slot == NONE or (at := _position(ranking.slots, np.int32(slot))) == NONE:
         return None
     score = float(ranking.values[at]) + 0.0
@@ -28,7 +43,7 @@ def place_of(ranking: Ranking, slot: int, ids: Spellings) -> Place | None:
     if tied and len(listed := np.flatnonzero(ranking.listed() == slot)):
         rank = int(listed[0]) + 1
     elif tied:
-        rank += _ahead_in_tie(ranking.values, ranking.slots, at, ids)
+        rank += _ahead_in_tie(ranking.values, ranking.slots, score, order.earlier)
     return Place(rank, score, higher, tied)
 
 
@@ -57,13 +72,18 @@ def count_above(values: np.ndarray, high: float, low: float) -> tuple[int, int]:
 
 
 @kernel
-def _ahead_in_tie(values: np.ndarray, slots: np.ndarray, own: int, ids: Spellings) -> int:
-    handles, data = ids.handles, ids.texts.data
-    score, text, ahead = values[own], span(handles[slots[own]]), 0
+def _mark_earlier(ids: Spellings, slot: int, marks: np.ndarray) -> None:
+    data, text = ids.texts.data, span(ids.handles[slot])
+    for other in range(len(marks)):
+        marks[other] = compare(data, span(ids.handles[other]), data, text) < 0
+
+
+@kernel
+def _ahead_in_tie(values: np.ndarray, slots: np.ndarray, score: float, earlier: np.ndarray) -> int:
+    ahead = 0
     for at in range(len(values)):
         if values[at] == score:
-            prefetch(data, span(handles[slots[min(at + 16, len(slots) - 1)]])[0])
-            ahead += compare(data, span(handles[slots[at]]), data, text) < 0
+            ahead += earlier[np.uint32(slots[at])]
     return ahead
 
 
