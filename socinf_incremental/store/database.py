@@ -20,7 +20,7 @@ def _options() -> Options:
     options.create_if_missing(True)
     options.set_compression_type(rocksdict.DBCompressionType.none())  # most of it is hashes
     options.set_write_buffer_size(16 << 20)
-    options.set_max_total_wal_size(64 << 20)
+    options.set_max_total_wal_size(16 << 20)  # or the log would outweigh a small store
     options.set_keep_log_file_num(2)
     options.set_max_log_file_size(1 << 20)
     options.set_max_manifest_file_size(1 << 20)
