@@ -15,7 +15,11 @@ def main() -> None:
     options = parser.parse_args()
     large, tenth = ["--events", str(options.events)], ["--events", str(options.events // 10)]
     runs = [["refresh", *large], ["whole_file", *large]]
-    runs += [["refresh", *tenth, "--shape", shape, "--tick-only"] for shape in SHAPES if shape != "paper"]
+    runs += [
+        ["refresh", *tenth, "--shape", shape, "--tick-only", "--ticks", "50"]
+        for shape in SHAPES
+        if shape != "paper"
+    ]
     runs += [["replay", options.higgs]] if options.higgs else []
     others = (
         "kafka_ingest",
@@ -27,8 +31,9 @@ def main() -> None:
         "ingest_during_ticks",
         "levelling",
     )
+    sizes = {"http_api": large, "readers": ["--events", "1500000"]}
     failed = []
-    for name, *arguments in runs + [[name] for name in others]:
+    for name, *arguments in runs + [[name, *sizes.get(name, [])] for name in others]:
         print("\n#", name, *arguments, flush=True)
         if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *arguments]):
             failed.append(name)
