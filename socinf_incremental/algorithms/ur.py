@@ -3,6 +3,8 @@
 UR(u) = (1 - p) + p·Σ UR(v)·W_u / Σ W_k, over u's followers v and all the k that each follows.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..columns.compiled import kernel, prefetch
@@ -15,7 +17,7 @@ from .solution import MAX_PRODUCTS, Solution, Workspace
 _FOLLOWED = np.dtype([("weight", "f8"), ("inflow", "f8")])
 # Only those who are followed and also follow have a changing score to pass on. `share` is 1 / ΣW.
 _RELAY = np.dtype([("sent", "f8"), ("share", "f8"), ("node", "u4"), ("start", "u4"), ("length", "u4")])
-_BEHIND = np.uint64(80)  # sweeps run backwards, so earlier entries are the next to be needed
+_BEHIND: Any = np.uint64(80)  # sweeps run backwards, so earlier entries are the next to be needed
 
 
 def solve(graph: Graph, settings: Settings, workspace: Workspace) -> Solution:
